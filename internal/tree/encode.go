@@ -1,0 +1,95 @@
+package tree
+
+import (
+	"unicode/utf8"
+)
+
+// JSON returns n as compact JSON.
+func (n *Node) JSON() []byte { return n.AppendJSON(nil) }
+
+// MarshalJSON lets encoding/json write a tree.
+func (n *Node) MarshalJSON() ([]byte, error) { return n.JSON(), nil }
+
+// AppendJSON appends n as compact JSON.
+func (n *Node) AppendJSON(buf []byte) []byte {
+	if !n.IsCollection() {
+		return appendScalar(buf, n)
+	}
+	open, shut := n.Brackets()
+	buf = append(buf, open)
+	for i := range n.Entries {
+		if i > 0 {
+			buf = append(buf, ',')
+		}
+		if n.Kind == Map {
+			buf = append(AppendQuoted(buf, n.Entries[i].Key), ':')
+		}
+		buf = n.Entries[i].Value.AppendJSON(buf)
+	}
+	return append(buf, shut)
+}
+
+// Brackets returns the characters that enclose the collection n.
+func (n *Node) Brackets() (open, shut byte) {
+	if n.Kind == Map {
+		return '{', '}'
+	}
+	return '[', ']'
+}
+
+func appendScalar(buf []byte, n *Node) []byte {
+	switch {
+	case n.IsNull():
+		return append(buf, "null"...)
+	case n.Kind == String:
+		return AppendQuoted(buf, n.Text)
+	}
+	return append(buf, n.Text...)
+}
+
+// literal marks the ASCII bytes that stand for themselves in a quoted string.
+var literal = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
+
+// AppendQuoted appends s in double quotes, in a form that both JSON and YAML read as s.
+func AppendQuoted(buf []byte, s string) []byte {
+	const digits = "0123456789abcdef"
+	buf = append(buf, '"')
+	done := 0
+	for i := 0; i < len(s); {
+		if literal[s[i]] {
+			i++
+			continue
+		}
+		buf = append(buf, s[done:i]...)
+		r, size := utf8.DecodeRuneInString(s[i:])
+		switch {
+		case r == '"' || r == '\\':
+			buf = append(buf, '\\', s[i])
+		case r == '\n':
+			buf = append(buf, '\\', 'n')
+		case r == '\t':
+			buf = append(buf, '\\', 't')
+		case Printable(r):
+			buf = utf8.AppendRune(buf, r)
+		default:
+			buf = append(buf, '\\', 'u', digits[r>>12], digits[r>>8&15], digits[r>>4&15], digits[r&15])
+		}
+		i += size
+		done = i
+	}
+	return append(append(buf, s[done:]...), '"')
+}
+
+// Printable reports whether YAML takes r as it is, and not as a line break.
+func Printable(r rune) bool {
+	switch r {
+	case '\u2028', '\u2029', '\ufeff', '\ufffe', '\uffff':
+		return false
+	}
+	return r >= ' ' && r <= '~' || r >= '\u00a0'
+}

@@ -1,0 +1,155 @@
+package tree
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Style is how a value was written.
+type Style uint8
+
+// The styles. A value that was not read from text is Plain.
+const (
+	Plain       Style = iota // a bare scalar
+	Quoted                   // a scalar in quotes of either kind
+	BlockScalar              // a scalar under | or >
+	Block                    // a collection laid out by indentation
+	Flow                     // a collection in brackets
+	Alias                    // a reference to an anchor; what is inside belongs to that
+	Opaque                   // a block collection in a rare form, whose entries have no usable offsets
+	OpaqueFlow               // the same in brackets
+	Expression               // a config's string with ${{ }} in it, which stands for its result
+)
+
+// Inherited is the offset of a member that came through a merge key.
+const Inherited = -1
+
+// The limits on one document.
+const (
+	MaxDepth  = 200
+	MaxValues = 4_000_000
+)
+
+// Error is a fault at an offset in a text.
+type Error struct {
+	Offset int
+	Cause  string
+	// Limit says that the text is too deep or too large, and not malformed.
+	Limit bool
+}
+
+func (e *Error) Error() string { return e.Cause }
+
+// ErrorAt returns a fault at an offset.
+func ErrorAt(offset int, cause string) *Error { return &Error{Offset: offset, Cause: cause} }
+
+// TooDeep returns the fault of nesting past MaxDepth.
+func TooDeep(offset int) *Error {
+	return &Error{Offset: offset, Limit: true, Cause: fmt.Sprintf("nested more than %d levels deep", MaxDepth)}
+}
+
+// TooMany returns the fault of a document with more values than the limit.
+func TooMany(offset, limit int) *Error {
+	return &Error{Offset: offset, Limit: true, Cause: fmt.Sprintf("more than %d values in one document", limit)}
+}
+
+// Builder allocates the nodes of one document for a parser, in slabs.
+type Builder struct {
+	// Hidden holds the members that a later one with the same key overrides,
+	// by the offset of that later one.
+	Hidden map[int32]Entry
+
+	count   int
+	slab    int
+	nodes   []Node
+	entries []Entry
+	stack   []Entry
+}
+
+// NewBuilder returns a builder for a text of that length.
+func NewBuilder(length int) Builder {
+	return Builder{slab: min(max(length/64, 8), 512), stack: make([]Entry, 0, 32)}
+}
+
+// Count returns the number of nodes made so far.
+func (b *Builder) Count() int { return b.count }
+
+// Scalar returns a new node with no entries.
+func (b *Builder) Scalar(kind Kind, style Style, text string, start, end int) *Node {
+	if len(b.nodes) == 0 {
+		b.nodes = make([]Node, b.slab)
+	}
+	n := &b.nodes[0]
+	b.nodes = b.nodes[1:]
+	b.count++
+	n.Kind, n.Style, n.Text, n.Start, n.End = kind, style, text, int32(start), int32(end)
+	return n
+}
+
+// Open starts a collection, and returns the mark that Close takes.
+func (b *Builder) Open() int { return len(b.stack) }
+
+// Add puts an entry in the collection that was opened last.
+func (b *Builder) Add(key string, value *Node, at, colon int) {
+	b.stack = append(b.stack, Entry{Key: key, Value: value, At: int32(at), Colon: int32(colon)})
+}
+
+// Close ends a collection. Of a key given twice the last wins, as in kubectl.
+func (b *Builder) Close(mark int, kind Kind, style Style, start, end int) *Node {
+	entries := b.stack[mark:]
+	b.stack = b.stack[:mark]
+	if kind == Map && repeatsKey(entries) {
+		entries = b.keepLast(entries)
+		if style == Flow {
+			style = OpaqueFlow
+		}
+	}
+	n := b.Scalar(kind, style, "", start, end)
+	if len(entries) > len(b.entries) {
+		b.entries = make([]Entry, max(b.slab, len(entries)))
+	}
+	n.Entries, b.entries = b.entries[:len(entries):len(entries)], b.entries[len(entries):]
+	copy(n.Entries, entries)
+	return n
+}
+
+// smallMap is the size up to which scanning a map beats indexing it.
+const smallMap = 24
+
+func repeatsKey(entries []Entry) bool {
+	if len(entries) > smallMap {
+		return len(indexKeys(entries)) < len(entries)
+	}
+	for i := range entries {
+		for j := range i {
+			if entries[i].Key == entries[j].Key {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// indexKeys returns the last position of each key.
+func indexKeys(entries []Entry) map[string]int {
+	index := make(map[string]int, len(entries))
+	for i := range entries {
+		index[entries[i].Key] = i
+	}
+	return index
+}
+
+func (b *Builder) keepLast(entries []Entry) []Entry {
+	if b.Hidden == nil {
+		b.Hidden = map[int32]Entry{}
+	}
+	latest := make(map[string]int, len(entries))
+	for i, entry := range entries {
+		if earlier, ok := latest[entry.Key]; ok {
+			b.Hidden[entry.At] = entries[earlier]
+			entries[earlier].Value = nil
+		}
+		latest[entry.Key] = i
+	}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Value == nil })
+}
