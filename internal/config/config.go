@@ -1,0 +1,198 @@
+// Package config turns directories of config files into a pipeline. Loading is
+// strict, and reports every fault at once with its file, line and field.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/krispr/krispr/internal/api"
+	"github.com/krispr/krispr/internal/command"
+	"github.com/krispr/krispr/internal/core"
+	"github.com/krispr/krispr/internal/manifest"
+	"github.com/krispr/krispr/internal/shape"
+	"github.com/krispr/krispr/internal/tree"
+)
+
+// Config is a loaded config.
+type Config struct {
+	*core.Pipeline
+	Directories []Directory
+	// Programs are those of the ExecMutators.
+	Programs []Program
+}
+
+// Program is an ExecMutator's program, and where the config names it.
+type Program struct {
+	command.Program
+	// Written is the path as the config gives it.
+	Written string
+	At      manifest.Error
+}
+
+// Inline is a config document that stands inside another document.
+type Inline struct {
+	Piece manifest.Piece
+	Node  *tree.Node
+}
+
+// Load reads and compiles directories.
+func Load(paths []string) (*Config, error) {
+	directories, err := Read(paths)
+	if err != nil {
+		return nil, err
+	}
+	return Compile(directories)
+}
+
+// Compile builds a config from files, and then from inline documents.
+func Compile(directories []Directory, inline ...Inline) (*Config, error) {
+	l := loader{Config: &Config{Pipeline: core.New(), Directories: directories}, names: map[string]*document{}}
+	for _, directory := range directories {
+		known := len(l.documents)
+		for _, file := range directory.Files {
+			l.readFile(directory.Path, file)
+		}
+		if len(l.documents) == known {
+			// A bad mount must never strip a fleet of its sidecars.
+			l.documents = append(l.documents, &document{err: fmt.Errorf("%s: the directory holds no Krispr document", directory.Path)})
+		}
+	}
+	for _, doc := range inline {
+		l.add(&document{piece: doc.Piece, root: doc.Node, dir: "."})
+	}
+	l.crossCheck()
+	var errs []error
+	for _, doc := range l.documents {
+		errs = append(errs, doc.errors()...)
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	return l.Config, nil
+}
+
+type loader struct {
+	*Config
+	documents []*document
+	names     map[string]*document
+	injectors []injector
+	recalls   []*document // beside Pipeline.Recalls
+}
+
+// document is one config document, or the error in its place.
+type document struct {
+	piece  manifest.Piece
+	dir    string
+	root   *tree.Node
+	name   string
+	faults shape.Faults
+	err    error
+}
+
+func (d *document) place(n *tree.Node) string {
+	return fmt.Sprintf("%s:%d", d.piece.File, d.piece.LineAt(int(n.Start)))
+}
+
+func (d *document) errors() []error {
+	if d.err != nil {
+		return []error{d.err}
+	}
+	// A canary repeats the faults of the spec that it is merged over.
+	var errs []error
+	seen := map[shape.Fault]bool{}
+	slices.SortStableFunc(d.faults, func(a, b shape.Fault) int { return cmp.Compare(a.Offset, b.Offset) })
+	for _, fault := range d.faults {
+		key := fault
+		if key.Path = strings.Replace(key.Path, "spec.canary.", "spec.", 1); !seen[key] {
+			errs = append(errs, d.piece.ErrorAt(fault.Offset, fault))
+		}
+		seen[key] = true
+	}
+	return errs
+}
+
+func (l *loader) readFile(dir string, file File) {
+	for piece, err := range manifest.Split(manifest.Bytes(filepath.Join(dir, file.Name), file.Data)) {
+		if err != nil {
+			l.documents = append(l.documents, &document{err: err})
+			return
+		}
+		parsed, err := piece.Parse(nil)
+		if err != nil {
+			l.documents = append(l.documents, &document{err: err})
+		} else if parsed.Root != nil {
+			doc := &document{piece: piece, dir: dir, root: parsed.Root}
+			for at, hidden := range parsed.Hidden {
+				if at != tree.Inherited && hidden.At != tree.Inherited {
+					doc.faults = append(doc.faults, shape.Fault{Offset: int(at), Cause: fmt.Sprintf("the field %q is given twice", hidden.Key)})
+				}
+			}
+			l.add(doc)
+		}
+	}
+}
+
+// kinds holds what compiles the spec of each kind.
+var kinds = map[string]func(l *loader, doc *document, spec *tree.Node){
+	"ContainerMutator": (*loader).containerMutator,
+	"ExecMutator":      (*loader).execMutator,
+	"PodCheck":         (*loader).podCheck,
+	"Recall":           (*loader).recall,
+	"Settings":         (*loader).settings,
+}
+
+func (l *loader) add(doc *document) {
+	l.documents = append(l.documents, doc)
+	if version := doc.root.Get("apiVersion"); version.Str() != api.Version {
+		doc.faults.Add(cmp.Or(version, doc.root), "apiVersion", fmt.Sprintf("expected %s, found %q", api.Version, version.Str()))
+		return
+	}
+	root := doc.check(doc.root, reflect.TypeFor[api.Document[api.Any]](), "")
+	kind, name := root.Get("kind"), root.Dig("metadata", "name")
+	compile, known := kinds[kind.Str()]
+	if !known && kind != nil {
+		names := slices.Sorted(maps.Keys(kinds))
+		doc.faults.Add(kind, "kind", fmt.Sprintf("unknown kind %q%s", kind.Text, cmp.Or(shape.Suggest(kind.Text, names), "; the kinds are "+strings.Join(names, ", "))))
+	}
+	if doc.name = "unnamed"; name != nil {
+		l.claimName(doc, kind.Str(), name)
+	}
+	if spec := root.Get("spec"); known && spec != nil {
+		compile(l, doc, spec)
+	}
+}
+
+func (l *loader) claimName(doc *document, kind string, name *tree.Node) {
+	if len(validation.IsDNS1123Label(name.Text)) > 0 {
+		doc.faults.Add(name, "metadata.name", "must be at most 63 lower-case letters, digits and '-', with no '-' at either end")
+		return
+	}
+	doc.name = name.Text
+	key, cause := kind+"/"+doc.name, fmt.Sprintf("the name %q is already used", doc.name)
+	if strings.HasSuffix(kind, "Mutator") {
+		key = "Mutator/" + doc.name
+	} else if kind == "Settings" {
+		key, cause = kind, "there may be only one Settings, and there is one"
+	}
+	if first, taken := l.names[key]; taken {
+		doc.faults.Add(name, "metadata.name", cause+" at "+first.place(first.root.Dig("metadata", "name")))
+		return
+	}
+	l.names[key] = doc
+}
+
+func (d *document) check(n *tree.Node, t reflect.Type, path string) *tree.Node {
+	var checker shape.Checker
+	n = checker.Check(n, t, path)
+	d.faults = append(d.faults, checker.Faults...)
+	return n
+}

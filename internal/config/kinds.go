@@ -1,0 +1,128 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/krispr/krispr/internal/api"
+	"github.com/krispr/krispr/internal/command"
+	"github.com/krispr/krispr/internal/core"
+	"github.com/krispr/krispr/internal/inject"
+	"github.com/krispr/krispr/internal/rule"
+	"github.com/krispr/krispr/internal/shape"
+	"github.com/krispr/krispr/internal/tree"
+	"github.com/krispr/krispr/internal/workload"
+)
+
+func (l *loader) containerMutator(doc *document, spec *tree.Node) {
+	mutator, compiled := inject.Compile(doc.name, spec, &doc.faults)
+	l.Mutators = append(l.Mutators, mutator)
+	l.injectors = append(l.injectors, injector{doc: doc, variants: compiled.Summaries(), everywhere: spec.Get("match").IsEmpty()})
+}
+
+func (l *loader) execMutator(doc *document, spec *tree.Node) {
+	spec = doc.check(spec, reflect.TypeFor[api.ExecMutator](), "spec")
+	match := rule.CompileMatch(spec.Get("match"), "spec.match", doc.name, nil, &doc.faults)
+	words := texts(spec.Get("command"))
+	if len(words) == 0 {
+		return
+	}
+	dir, err := filepath.Abs(doc.dir)
+	if err != nil || words[0] == "" {
+		doc.faults.Add(spec.Get("command"), "spec.command", "the program cannot be found")
+		return
+	}
+	program := command.Program{Path: words[0], Args: words[1:], Dir: dir, Timeout: time.Second}
+	if !filepath.IsAbs(program.Path) && strings.ContainsAny(program.Path, `/\`) {
+		program.Path = filepath.Join(dir, program.Path)
+	}
+	for _, variable := range spec.Get("env").All() {
+		if variable.Key == "" || strings.Contains(variable.Key, "=") {
+			doc.faults.Add(variable.Value, "spec.env", "a name must not be empty or hold '='")
+		}
+		program.Env = append(program.Env, variable.Key+"="+variable.Value.Text)
+	}
+	if timeout := spec.Get("timeout"); timeout != nil {
+		if program.Timeout, _ = api.ParseDuration(timeout.Text); program.Timeout == 0 {
+			doc.faults.Add(timeout, "spec.timeout", "must be more than 0")
+		}
+	}
+	revision := cmp.Or(spec.Get("revision").Str(), tree.Digest(tree.NewList(spec.Get("command"), tree.NewMap(spec.Get("env").All()...)), 8))
+	step := core.Foreign{Revision: revision, Mutate: program.Run, Label: "program " + words[0], Punctual: true}
+	l.Mutators = append(l.Mutators, core.Mutator{Name: doc.name, Match: match, Step: step})
+	l.Programs = append(l.Programs, Program{Program: program, Written: words[0], At: *doc.piece.ErrorAt(int(spec.Get("command").Start), nil)})
+}
+
+func (l *loader) podCheck(doc *document, spec *tree.Node) {
+	spec = doc.check(spec, reflect.TypeFor[api.PodCheck](), "spec")
+	check := core.Check{
+		Name: doc.name, Warn: spec.Get("action").Str() == "warn",
+		Match: rule.CompileMatch(spec.Get("match"), "spec.match", doc.name, nil, &doc.faults),
+	}
+	for _, item := range spec.Get("rules").All() {
+		if source := item.Value.Get("expression"); source != nil {
+			if holds := rule.CompileCondition(source, "spec.rules.expression", nil, &doc.faults); holds != nil {
+				message := cmp.Or(strings.TrimSpace(item.Value.Get("message").Str()), "`"+holds.String()+"` is false")
+				check.Rules = append(check.Rules, core.Rule{Holds: holds, Message: message})
+			}
+		}
+	}
+	l.Checks = append(l.Checks, check)
+}
+
+func (l *loader) recall(doc *document, spec *tree.Node) {
+	// Bare, the revision 12345e10 would be read as some other number.
+	for _, item := range spec.Get("revisions").All() {
+		if n := item.Value; n.Kind == tree.Number && n.Style == tree.Plain && doc.piece.Body[n.Start:n.End] != n.Text {
+			doc.faults.Add(n, "spec.revisions", "YAML reads this as a number; put it in quotes")
+		}
+	}
+	if spec.Get("images").IsEmpty() && spec.Get("revisions").IsEmpty() {
+		doc.faults.Add(spec, "spec", "a recall needs images or revisions")
+	}
+	spec = doc.check(spec, reflect.TypeFor[api.Recall](), "spec")
+	l.recalls = append(l.recalls, doc)
+	l.Recalls = append(l.Recalls, core.Recall{
+		Mutator: spec.Get("mutator").Str(), Reason: strings.TrimSpace(spec.Get("reason").Str()),
+		Images: rule.CompileGlobs(spec.Get("images"), "spec.images", &doc.faults), Revisions: texts(spec.Get("revisions")),
+	})
+}
+
+func (l *loader) settings(doc *document, spec *tree.Node) {
+	spec = doc.check(spec, reflect.TypeFor[api.Settings](), "spec")
+	if pause := spec.Get("pause"); pause != nil {
+		l.Pause, _ = api.ParseDuration(pause.Text)
+	}
+	if excluded := spec.Get("excludeNamespaces"); excluded != nil {
+		l.Excluded = rule.CompileGlobs(excluded, "spec.excludeNamespaces", &doc.faults)
+	}
+	var more []workload.Kind
+	for _, item := range spec.Get("workloads").All() {
+		kind := workload.Kind{Group: item.Value.Get("group").Str(), Name: item.Value.Get("kind").Str(), Paths: texts(item.Value.Get("paths"))}
+		if strings.Contains(kind.Group, "/") {
+			doc.faults.Add(item.Value.Get("group"), "spec.workloads.group", "give the group without a version")
+		}
+		if kind.Name == "" {
+			doc.faults.Add(item.Value, "spec.workloads.kind", shape.Missing)
+		}
+		for _, path := range item.Value.Get("paths").All() {
+			if slices.Contains(strings.Split(path.Value.Text, "."), "") || strings.ContainsAny(path.Value.Text, "[]") {
+				doc.faults.Add(path.Value, "spec.workloads.paths", "expected a dotted path, such as spec.pools.*.template")
+			}
+		}
+		more = append(more, kind)
+	}
+	l.Kinds = workload.NewKinds(more...)
+}
+
+func texts(list *tree.Node) []string {
+	var texts []string
+	for _, item := range list.All() {
+		texts = append(texts, item.Value.Text)
+	}
+	return texts
+}

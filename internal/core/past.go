@@ -1,0 +1,110 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/krispr/krispr/internal/api"
+	"github.com/krispr/krispr/internal/podspec"
+	"github.com/krispr/krispr/internal/record"
+	"github.com/krispr/krispr/internal/tree"
+	"github.com/krispr/krispr/internal/workload"
+)
+
+// past is a pod taken apart by its record.
+type past struct {
+	// record is nil if there is none.
+	record *record.Record
+	// unmarked is the pod without its stamp and record, and owner is that without the mutations too.
+	unmarked, owner *tree.Node
+	layers          map[string]layer
+}
+
+// layer is one recorded mutation, and the pod in which it was the last.
+type layer struct {
+	*record.Mutation
+	pod    *tree.Node
+	intact bool
+}
+
+func undo(pod *tree.Node) (past, error) {
+	var p past
+	var bare record.Bare
+	if text := pod.Dig("metadata", "annotations", api.Record); text != nil {
+		var err error
+		if p.record, err = record.Parse(text.Text); err != nil {
+			return p, fmt.Errorf("the pod is left alone, since its record %s cannot be read: %w", api.Record, err)
+		}
+		bare = p.record.Bare
+	}
+	p.unmarked = unmark(pod, bare)
+	if p.owner = p.unmarked; p.record == nil {
+		return p, nil
+	}
+	p.layers = make(map[string]layer, len(p.record.Mutators))
+	for i := range slices.Backward(p.record.Mutators) {
+		l := layer{Mutation: &p.record.Mutators[i], pod: p.owner}
+		p.owner, l.intact = l.Delta.Undo(p.owner)
+		p.layers[l.Name] = l
+	}
+	if podspec.Readable(p.owner) != nil || p.owner.Dig("spec", "containers").Len() == 0 {
+		return p, fmt.Errorf("the pod is left alone, since its record %s is corrupt: undoing it leaves no pod", api.Record)
+	}
+	return p, nil
+}
+
+// ownerEdited reports whether a manifest is no longer what the last build wrote.
+func (p past) ownerEdited(id workload.Identity) bool {
+	if p.record == nil {
+		return false
+	}
+	for _, l := range p.layers {
+		if !l.intact {
+			return true
+		}
+	}
+	return id != p.record.Workload || ownerDigest(p.owner) != p.record.Owner
+}
+
+// orphans returns the undone volumes that result still mounts. They stay, as the owner's.
+func (p past) orphans(result *tree.Node) []*tree.Node {
+	if p.record == nil {
+		return nil
+	}
+	missing := map[string]bool{}
+	for _, container := range podspec.Containers(result) {
+		for _, field := range [...]string{"volumeMounts", "volumeDevices"} {
+			for _, mount := range container.Get(field).All() {
+				missing[mount.Value.Get("name").Str()] = true
+			}
+		}
+	}
+	for _, volume := range result.Dig("spec", "volumes").All() {
+		delete(missing, volume.Value.Get("name").Str())
+	}
+	var orphans []*tree.Node
+	for _, volume := range p.unmarked.Dig("spec", "volumes").All() {
+		if name := volume.Value.Get("name").Str(); missing[name] && p.owner.Dig("spec", "volumes").Find("name", name) == nil {
+			orphans = append(orphans, volume.Value)
+		}
+	}
+	return orphans
+}
+
+func withVolumes(pod *tree.Node, volumes []*tree.Node) *tree.Node {
+	spec := pod.Get("spec")
+	for _, volume := range volumes {
+		spec = spec.With("volumes", spec.Get("volumes").Append(volume))
+	}
+	return pod.With("spec", spec)
+}
+
+// Revert takes out all that Krispr put into a pod. If the record cannot be read,
+// it returns the pod as it came, and an error to warn with.
+func Revert(pod *tree.Node) (*tree.Node, error) {
+	p, err := undo(pod)
+	if err != nil {
+		return pod, err
+	}
+	return withVolumes(p.owner, p.orphans(p.owner)), nil
+}

@@ -1,0 +1,122 @@
+package inject
+
+import (
+	"slices"
+
+	"github.com/krispr/krispr/internal/core"
+	"github.com/krispr/krispr/internal/tree"
+)
+
+// parts is what one pod gets, with every expression filled in.
+type parts struct {
+	// asSidecar is the container with restartPolicy: Always.
+	container, asSidecar *tree.Node
+	volumes, pullSecrets *tree.Node
+	env, mounts          *tree.Node
+	labels, annotations  *tree.Node
+}
+
+func newParts(n *tree.Node) *parts {
+	container := n.Get("container")
+	always := tree.Field("restartPolicy", tree.NewString("Always"))
+	return &parts{
+		container: container,
+		asSidecar: tree.NewMap(slices.Insert(slices.Clone(container.All()), container.Index("image")+1, always)...),
+		volumes:   n.Get("volumes"), pullSecrets: n.Get("imagePullSecrets"),
+		env: n.Dig("appContainers", "env"), mounts: n.Dig("appContainers", "volumeMounts"),
+		labels: n.Get("labels"), annotations: n.Get("annotations"),
+	}
+}
+
+// addTo returns the pod with the parts. Whatever the pod has already stays as it is.
+func (p *parts) addTo(run *core.Run, pod *tree.Node, v *variant) *tree.Node {
+	metadata := pod.Get("metadata")
+	metadata = metadata.With("labels", addMembers(metadata.Get("labels"), p.labels))
+	metadata = metadata.With("annotations", addMembers(metadata.Get("annotations"), p.annotations))
+
+	spec := pod.Get("spec")
+	containers := spec.Get("containers")
+	if p.env != nil || p.mounts != nil {
+		isOwners := ownersContainers(run)
+		containers = containers.Rewrite(func(item tree.Entry) *tree.Node {
+			c := item.Value
+			if !isOwners(c) {
+				return c
+			}
+			c = c.With("env", addItems(c.Get("env"), p.env, sameName))
+			return c.With("volumeMounts", addItems(c.Get("volumeMounts"), p.mounts, sameMountPath))
+		})
+	}
+	// A regular container would keep a Job from ever finishing.
+	if v.kind == regular && !run.Completes {
+		containers = containers.Append(p.container)
+	} else {
+		spec = spec.With("initContainers", p.addInit(run, spec.Get("initContainers"), v))
+	}
+	spec = spec.With("containers", containers)
+	spec = spec.With("volumes", addItems(spec.Get("volumes"), p.volumes, sameName))
+	spec = spec.With("imagePullSecrets", addItems(spec.Get("imagePullSecrets"), p.pullSecrets, sameName))
+	return pod.With("metadata", metadata).With("spec", spec)
+}
+
+func (p *parts) addInit(run *core.Run, list *tree.Node, v *variant) *tree.Node {
+	container := p.asSidecar
+	if v.kind == plainInit {
+		container = p.container
+	}
+	if v.last {
+		return list.Append(container)
+	}
+	slot := 0
+	for i, item := range slices.Backward(list.All()) {
+		if run.Front != "" && nameOf(item.Value) == run.Front {
+			slot = i + 1
+			break
+		}
+	}
+	run.Front = nameOf(container)
+	return list.Insert(slot, container)
+}
+
+// ownersContainers returns a test that tells the owner's containers from those of earlier mutators.
+func ownersContainers(run *core.Run) func(*tree.Node) bool {
+	owners := run.Pod.Dig("spec", "containers")
+	if owners.Len() <= 8 {
+		return func(c *tree.Node) bool { return owners.Find("name", nameOf(c)) != nil }
+	}
+	names := make(map[string]bool, owners.Len())
+	for _, item := range owners.Entries {
+		names[nameOf(item.Value)] = true
+	}
+	return func(c *tree.Node) bool { return names[nameOf(c)] }
+}
+
+func addMembers(to, members *tree.Node) *tree.Node {
+	for _, member := range members.All() {
+		if to.Get(member.Key) == nil {
+			to = to.With(member.Key, member.Value)
+		}
+	}
+	return to
+}
+
+func addItems(to, items *tree.Node, same func(a, b *tree.Node) bool) *tree.Node {
+	for _, item := range items.All() {
+		if find(to, item.Value, same) == nil {
+			to = to.Append(item.Value)
+		}
+	}
+	return to
+}
+
+func find(list, like *tree.Node, same func(a, b *tree.Node) bool) *tree.Node {
+	for _, item := range list.All() {
+		if same(item.Value, like) {
+			return item.Value
+		}
+	}
+	return nil
+}
+
+func nameOf(n *tree.Node) string    { return n.Get("name").Str() }
+func sameName(a, b *tree.Node) bool { return nameOf(a) == nameOf(b) }

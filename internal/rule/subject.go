@@ -1,0 +1,57 @@
+// Package rule decides which pods a mutator applies to and fills in its
+// expressions: match, params and CEL. All of it is compiled when a config loads.
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/types/ref"
+
+	"github.com/krispr/krispr/internal/tree"
+	"github.com/krispr/krispr/internal/workload"
+)
+
+// Subject is one pod as rules see it. It is for one goroutine.
+type Subject struct {
+	Pod      *tree.Node
+	Workload workload.Identity
+	// Namespace is "" if it is not known.
+	Namespace string
+	Vars      map[string]string
+	// Lenient turns an invalid parameter into a warning, and uses its default.
+	Lenient  bool
+	Warnings []string
+
+	celPod ref.Val
+}
+
+// Warn notes a warning once. It must hold no pod content beyond names, since it is logged.
+func (s *Subject) Warn(warning string) {
+	if !slices.Contains(s.Warnings, warning) {
+		s.Warnings = append(s.Warnings, warning)
+	}
+}
+
+// Annotation returns one of the pod's annotations, or nil.
+func (s *Subject) Annotation(key string) *tree.Node { return s.Pod.Dig("metadata", "annotations", key) }
+
+// Listed returns the names in a comma-separated annotation.
+func (s *Subject) Listed(key string) []string {
+	return strings.FieldsFunc(s.Annotation(key).Str(), func(r rune) bool { return r == ',' || r <= ' ' })
+}
+
+// MissingError says that a run lacks an input. Krispr never guesses one, since
+// the guess would be pinned for the whole pause.
+type MissingError struct {
+	// Var is the variable's name, or "" for the namespace.
+	Var string
+}
+
+func (e *MissingError) Error() string {
+	if e.Var == "" {
+		return "it needs the namespace, which the object does not give; pass --namespace"
+	}
+	return fmt.Sprintf("it needs the variable %q; pass --var %s=VALUE", e.Var, e.Var)
+}
