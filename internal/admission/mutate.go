@@ -1,0 +1,66 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/krispr/krispr/internal/core"
+	"github.com/krispr/krispr/internal/patch"
+)
+
+func (h *Handler) mutate(ctx context.Context, req *request) answer {
+	if req.operation != admissionv1.Create {
+		return answer{outcome: ignored}
+	}
+	pipeline := h.Pipeline()
+	pod, err := req.pod()
+	if err != nil && !pipeline.Excludes(req.namespace) {
+		return h.failure(err)
+	}
+	result, err := pipeline.Apply(ctx, core.Input{Pod: pod, Namespace: req.namespace}, core.Options{Now: req.now, Pause: h.Pause, Vars: h.Vars})
+	if err != nil {
+		if failure, ok := errors.AsType[*core.Failure](err); ok {
+			h.Metrics.outcome(core.Outcome{Mutator: failure.Mutator, Reason: failed})
+		}
+		a := h.failure(err)
+		a.workload = result.Workload
+		return a
+	}
+
+	a := answer{outcome: result.Reason, workload: result.Workload, notes: make([]note, 0, 2)}
+	if result.Pod != pod {
+		a.patch = patch.Diff(pod, result.Pod).AppendJSON(make([]byte, 0, 3072))
+	}
+	switch result.Reason {
+	case core.Paused:
+		a.audit("paused", "until "+result.PausedUntil.Format(time.RFC3339))
+	case core.ExcludedNamespace:
+		a.audit("skipped", string(result.Reason))
+	}
+	for _, outcome := range result.Outcomes {
+		switch outcome.Reason {
+		case core.Injected, core.Upgraded, core.Removed:
+			a.audit(string(outcome.Reason), outcome.Mutator+"@"+outcome.Revision)
+		case core.Clash, core.Skipped, core.OptedOut:
+			a.audit("skipped", outcome.Mutator+": "+string(outcome.Reason))
+		}
+		if outcome.Reason == core.Removed {
+			// Owners can write records, and must not be able to mint label values.
+			if outcome.Revision = ""; !pipeline.Has(outcome.Mutator) {
+				outcome.Mutator = ""
+			}
+		}
+		h.Metrics.outcome(outcome)
+	}
+	for _, mutator := range result.Recalled {
+		a.audit("recalled", mutator)
+	}
+	for _, warning := range result.Warnings {
+		a.warn(warning)
+	}
+	h.Metrics.warnings(len(result.Warnings))
+	return a
+}
