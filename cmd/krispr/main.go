@@ -1,0 +1,19 @@
+// Krispr puts infrastructure containers into every Kubernetes pod, at build time and at admission.
+package main
+
+import (
+	"os"
+	"runtime"
+
+	"github.com/krispr/krispr/internal/cli"
+)
+
+func main() {
+	// Krispr holds little and allocates much, so the collector would run all the time.
+	// This block, whose pages are never touched, lets the heap grow a little between runs.
+	// Unlike a higher GOGC, it does not multiply the memory that a large document needs.
+	ballast := make([]byte, 16<<20)
+	status := cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
+}

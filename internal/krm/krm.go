@@ -1,0 +1,81 @@
+// Package krm is the edge for kustomize and other runners of KRM functions: a
+// ResourceList in, a ResourceList out.
+//
+// The list is spliced like any manifest. kyaml's kio would encode every item
+// anew, which takes several times as long and loses the owners' formatting.
+package krm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/krispr/krispr/internal/build"
+	"github.com/krispr/krispr/internal/manifest"
+	"github.com/krispr/krispr/internal/splice"
+	"github.com/krispr/krispr/internal/tree"
+	"github.com/krispr/krispr/internal/yamltext"
+)
+
+const listKind = "ResourceList"
+
+// List is a ResourceList that has been read.
+type List struct {
+	piece manifest.Piece
+	doc   *yamltext.Document
+}
+
+// ErrEmpty and ErrNotList tell input that is meant for something else.
+var (
+	ErrEmpty   = errors.New("expected a ResourceList, but the input is empty")
+	ErrNotList = errors.New("expected one ResourceList; for plain manifests use krispr mutate")
+)
+
+// Read reads a ResourceList.
+func Read(source manifest.Source) (*List, error) {
+	var list *List
+	for piece, err := range manifest.Split(source) {
+		if err != nil {
+			return nil, err
+		}
+		doc, err := piece.Parse(nil)
+		switch {
+		case err != nil:
+			return nil, err
+		case doc.Root == nil:
+		case list != nil || doc.Root.Get("kind").Str() != listKind:
+			return nil, piece.ErrorAt(int(doc.Root.Start), ErrNotList)
+		default:
+			list = &List{piece: piece, doc: doc}
+		}
+	}
+	if list == nil {
+		return nil, fmt.Errorf("%s: %w", source.Name, ErrEmpty)
+	}
+	if items := list.doc.Root.Get("items"); !items.IsNull() && items.Kind != tree.List {
+		return nil, list.piece.ErrorAt(int(items.Start), errors.New("items: expected a list, found "+items.Kind.String()))
+	}
+	return list, nil
+}
+
+// Mutate writes the list to w with its items mutated, and with a result for each template and warning.
+func (l *List) Mutate(ctx context.Context, builder build.Builder, w io.Writer) ([]build.Report, error) {
+	root := l.doc.Root
+	items, reports, err := builder.MutateTree(ctx, l.piece, root.Get("items"))
+	if err != nil {
+		return nil, err
+	}
+	if added := results(reports); len(added) > 0 {
+		var all []*tree.Node
+		for _, earlier := range root.Get("results").All() {
+			all = append(all, earlier.Value)
+		}
+		root = root.With("results", tree.NewList(append(all, added...)...))
+	}
+	spliced, err := splice.Apply(l.doc, root.With("items", items))
+	if err != nil {
+		return nil, l.piece.ErrorAt(0, err)
+	}
+	return reports, l.piece.Write(w, spliced.Text)
+}
