@@ -1,0 +1,23 @@
+// Package config loads Krispr's config directories.
+package config
+
+import (
+	"errors"
+
+	"github.com/krispr/krispr/internal/config"
+	"github.com/krispr/krispr/internal/core"
+	"github.com/krispr/krispr/pkg/mutator"
+)
+
+// Load returns the pipeline that the directories describe, as krispr -m does.
+// The error lists every fault, each with its file, line and field.
+func Load(dirs ...string) (*mutator.Pipeline, error) {
+	if len(dirs) == 0 {
+		return nil, errors.New("no config directory is given")
+	}
+	loaded, err := config.Load(dirs)
+	if err != nil {
+		return nil, err
+	}
+	return (*mutator.Pipeline)(core.NewHandle(loaded.Pipeline)), nil
+}

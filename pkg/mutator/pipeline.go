@@ -1,0 +1,95 @@
+package mutator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/krispr/krispr/internal/build"
+	"github.com/krispr/krispr/internal/core"
+)
+
+// inputName stands for the file in errors and warnings.
+const inputName = "manifest"
+
+// Pipeline runs named mutators on every pod template in some manifests. It records
+// what each one changed, so that it can later be upgraded, removed or reverted,
+// and it changes only the lines that it must.
+//
+// The zero Pipeline has the default settings and no mutators. A Pipeline never
+// changes, and is safe for concurrent use.
+type Pipeline core.Handle
+
+// With returns a pipeline that also runs m, last, on every Linux pod.
+//
+// The name is a DNS label, by which owners skip the mutator. The revision is its
+// version in records and recalls; "" counts as "1". A mutator from package
+// container works out its own.
+func (p *Pipeline) With(name, revision string, m Mutator) (*Pipeline, error) {
+	next := *core.Open((*core.Handle)(p))
+	switch {
+	case len(validation.IsDNS1123Label(name)) > 0:
+		return nil, fmt.Errorf("the mutator name %q is not a DNS label", name)
+	case next.Has(name):
+		return nil, fmt.Errorf("the pipeline already has a mutator named %q", name)
+	case m == nil:
+		return nil, fmt.Errorf("the mutator %q is nil", name)
+	}
+	step, native := m.(core.Step)
+	if !native {
+		step = core.Foreign{Revision: cmp.Or(revision, "1"), Mutate: m.Mutate}
+	}
+	next.Mutators = append(slices.Clip(next.Mutators), core.Mutator{Name: name, Step: step})
+	return (*Pipeline)(core.NewHandle(&next)), nil
+}
+
+// Options are the inputs of a build.
+type Options struct {
+	// Now is written as the stamp, and decides which stamps are fresh. If it is
+	// zero, no stamp is written and the clock decides.
+	Now time.Time
+	// Namespace is that of the objects that give none.
+	Namespace string
+	// Vars are what expressions see as vars.
+	Vars map[string]string
+	// Force mutates paused workloads too.
+	Force bool
+	// Warn, if not nil, is called with each warning, such as a clash.
+	Warn func(warning string)
+}
+
+// Build returns a Mutator that does what krispr mutate does.
+func (p *Pipeline) Build(options Options) Mutator {
+	pipeline, vars := core.Open((*core.Handle)(p)), maps.Clone(options.Vars)
+	return Func(func(ctx context.Context, manifest []byte) ([]byte, error) {
+		builder := build.Builder{Pipeline: pipeline, Namespace: options.Namespace, Options: core.Options{
+			Now: options.Now, Stamp: !options.Now.IsZero(), Force: options.Force, Vars: vars,
+		}}
+		if options.Now.IsZero() {
+			builder.Options.Now = time.Now()
+		}
+		return build.Editor(builder.Mutate).Bytes(ctx, inputName, manifest, func(report build.Report) {
+			for i := 0; options.Warn != nil && i < len(report.Warnings); i++ {
+				options.Warn(report.Place() + ": " + report.Warnings[i])
+			}
+		})
+	})
+}
+
+// Mutate is Build with the zero Options, which is krispr mutate --now none.
+func (p *Pipeline) Mutate(ctx context.Context, manifest []byte) ([]byte, error) {
+	return p.Build(Options{}).Mutate(ctx, manifest)
+}
+
+// Revert returns a Mutator that takes out all that any pipeline put in, as krispr
+// revert does. It leaves a pod whose record cannot be read as it is.
+func Revert() Mutator {
+	return Func(func(ctx context.Context, manifest []byte) ([]byte, error) {
+		return build.Editor(build.Revert).Bytes(ctx, inputName, manifest, nil)
+	})
+}
