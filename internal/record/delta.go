@@ -4,6 +4,7 @@ package record
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/krispr/krispr/internal/patch"
 	"github.com/krispr/krispr/internal/podspec"
@@ -37,7 +38,7 @@ type change struct {
 	inner *Delta     // enter
 	sum   string     // add, replace: the digest of the value written
 	old   *tree.Node // replace, remove
-	// index is the entry's position in Delta.after, or for a removal its position before.
+	// index is the entry's position in Delta.after, or for a removed list item its position before.
 	index int
 }
 
@@ -51,7 +52,7 @@ func diff(name string, before, after *tree.Node) *Delta {
 	}
 	var scratch [24]patch.Pair
 	pairs := patch.Align(scratch[:0], name, before, after)
-	if after.Kind == tree.List && slices.ContainsFunc(pairs, func(p patch.Pair) bool { return p.New == patch.None }) {
+	if after.Kind == tree.List && !keepsKeys(name, after, pairs) {
 		pairs, d.order = pairByKey(name, before, after)
 	}
 	oldKeys, newKeys := keyer{name: name, n: before}, keyer{name: name, n: after}
@@ -66,7 +67,11 @@ func diff(name string, before, after *tree.Node) *Delta {
 		switch {
 		case old == now, after.Kind == tree.Map && old.IsNull() && now.IsNull():
 		case now == nil:
-			d.changes = append(d.changes, change{op: remove, key: oldKeys.key(pair.Old), old: old, index: pair.Old})
+			c := change{op: remove, key: oldKeys.key(pair.Old), old: old}
+			if after.Kind == tree.List {
+				c.index = pair.Old
+			}
+			d.changes = append(d.changes, c)
 		default:
 			if c, changed := compare(name, after.Kind, newKeys.key(pair.New), old, now); changed {
 				c.index = pair.New
@@ -76,6 +81,10 @@ func diff(name string, before, after *tree.Node) *Delta {
 	}
 	if d.changes == nil && d.order == nil {
 		return nil
+	}
+	if after.Kind == tree.Map {
+		// Tools reorder keys, and the record must come out the same after any of them.
+		slices.SortFunc(d.changes, func(a, b change) int { return strings.Compare(a.key, b.key) })
 	}
 	return &d
 }
@@ -114,6 +123,23 @@ func canEnter(name string, old, now *tree.Node) bool {
 			return false
 		}
 		rest = rest[i+1:]
+	}
+	return true
+}
+
+// keepsKeys reports whether a list only gained a few items, none of which renumbers a later one with its key.
+func keepsKeys(name string, after *tree.Node, pairs []patch.Pair) bool {
+	added := 0
+	for _, pair := range pairs {
+		if pair.New == patch.None || added > 4 {
+			return false
+		}
+		if pair.Old == patch.None && pair.New < after.Len()-1 {
+			key := patch.ItemKey(name, after.Entries[pair.New].Value)
+			if added++; slices.ContainsFunc(after.Entries[pair.New+1:], func(e tree.Entry) bool { return patch.ItemKey(name, e.Value) == key }) {
+				return false
+			}
+		}
 	}
 	return true
 }

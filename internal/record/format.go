@@ -35,10 +35,10 @@ func (d *Delta) appendJSON(buf []byte, name string) []byte {
 			buf = tree.AppendQuoted(appendKey(buf, "+", c.key), c.sum)
 		case replace:
 			buf = tree.AppendQuoted(append(appendKey(buf, "~", c.key), '['), c.sum)
-			buf = append(c.old.AppendJSON(append(buf, ',')), ']')
+			buf = append(c.old.AppendCanonical(append(buf, ',')), ']')
 		case remove:
 			buf = strconv.AppendInt(append(appendKey(buf, "-", c.key), '['), int64(c.index), 10)
-			buf = append(c.old.AppendJSON(append(buf, ',')), ']')
+			buf = append(c.old.AppendCanonical(append(buf, ',')), ']')
 		case enter:
 			if needsDot(c.key) {
 				buf = appendKey(buf, ".", c.key)

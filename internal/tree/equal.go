@@ -86,13 +86,14 @@ func canonicalNumber(text string) string {
 // the result for a value must never change.
 func Digest(n *Node, digits int) string {
 	var scratch [1024]byte
-	sum := sha256.Sum256(appendCanonical(scratch[:0], n))
+	sum := sha256.Sum256(n.AppendCanonical(scratch[:0]))
 	var text [2 * sha256.Size]byte
 	hex.Encode(text[:], sum[:(digits+1)/2])
 	return string(text[:digits])
 }
 
-func appendCanonical(buf []byte, n *Node) []byte {
+// AppendCanonical is like AppendJSON, but gives equal values the same text.
+func (n *Node) AppendCanonical(buf []byte) []byte {
 	switch {
 	case n.Is(Number):
 		return append(buf, canonicalNumber(n.Text)...)
@@ -116,7 +117,7 @@ func appendCanonical(buf []byte, n *Node) []byte {
 		if n.Kind == Map {
 			buf = append(AppendQuoted(buf, n.Entries[at].Key), ':')
 		}
-		buf = appendCanonical(buf, n.Entries[at].Value)
+		buf = n.Entries[at].Value.AppendCanonical(buf)
 	}
 	return append(buf, shut)
 }

@@ -1,0 +1,8 @@
+apiVersion: krispr.dev/v1
+kind: ExecMutator
+metadata:
+  name: always-pull
+spec:
+  command: [./always-pull]
+  revision: "1"
+  timeout: 5s
