@@ -110,8 +110,10 @@ func (g Gen) Workload() oracle.Object {
 		return g.Pod()
 	case 1:
 		object["apiVersion"], object["kind"] = "batch/v1", "Job"
+		oracle.Get(spec, "template", "spec").(oracle.Object)["restartPolicy"] = "Never"
 	case 2:
 		object["apiVersion"], object["kind"], object["spec"] = "batch/v1", "CronJob", oracle.Object{"jobTemplate": oracle.Object{"spec": spec}}
+		oracle.Get(spec, "template", "spec").(oracle.Object)["restartPolicy"] = "OnFailure"
 	case 3:
 		return oracle.Object{"apiVersion": "v1", "kind": "List", "items": []any{object, oracle.Object{"apiVersion": "v1", "kind": "Service"}}}
 	}

@@ -1,0 +1,120 @@
+// Package review plays the API server's part in tests of the webhook.
+package review
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+// Body returns a review of a pod's creation in the namespace shop. changes override fields of the request.
+func Body(pod oracle.Object, changes ...oracle.Object) string {
+	request := oracle.Object{
+		"uid": "u-1", "kind": oracle.Object{"group": "", "version": "v1", "kind": "Pod"},
+		"namespace": "shop", "operation": "CREATE", "object": pod,
+	}
+	for _, change := range changes {
+		for key, value := range change {
+			request[key] = value
+		}
+	}
+	return oracle.JSON(oracle.Object{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
+}
+
+// Post sends a body to a handler.
+func Post(handler http.Handler, path, body string) *httptest.ResponseRecorder {
+	recorder := httptest.NewRecorder()
+	handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
+	return recorder
+}
+
+// Send is Post for a review that must be answered.
+func Send(t testing.TB, handler http.Handler, path, body string) *admissionv1.AdmissionResponse {
+	t.Helper()
+	recorder := Post(handler, path, body)
+	if recorder.Code != http.StatusOK {
+		t.Fatalf("status %d: %s", recorder.Code, recorder.Body)
+	}
+	return Decode(t, recorder.Body.Bytes())
+}
+
+// Decode reads an answer, and fails the test if the API server would take it badly.
+func Decode(t testing.TB, data []byte) *admissionv1.AdmissionResponse {
+	t.Helper()
+	var answer admissionv1.AdmissionReview
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	testenv.Check(t, decoder.Decode(&answer))
+	r := answer.Response
+	if answer.Kind != "AdmissionReview" || r == nil || r.UID == "" || (r.PatchType == nil) != (r.Patch == nil) || string(r.Patch) == "[]" {
+		t.Fatalf("a malformed answer: %s", data)
+	}
+	for _, warning := range r.Warnings {
+		if len(warning) >= 256 || strings.Contains(warning, "\n") {
+			t.Fatalf("the API server would drop the warning %q", warning)
+		}
+	}
+	return r
+}
+
+// Patched applies an answer's patch, with the library that the API server uses.
+func Patched(t testing.TB, pod oracle.Object, response *admissionv1.AdmissionResponse) oracle.Object {
+	t.Helper()
+	data := []byte(oracle.JSON(pod))
+	if response.Patch != nil {
+		patch, err := jsonpatch.DecodePatch(response.Patch)
+		testenv.Check(t, err)
+		if data, err = patch.Apply(data); err != nil {
+			t.Fatalf("%v\npatch %s\n  pod %s", err, response.Patch, oracle.JSON(pod))
+		}
+	}
+	var patched oracle.Object
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	testenv.Check(t, decoder.Decode(&patched))
+	return patched
+}
+
+// PodOf returns the pod that a controller makes of the Deployment web's template, with the API server's defaults.
+func PodOf(t testing.TB, template oracle.Object) oracle.Object {
+	t.Helper()
+	pod := Patched(t, template, &admissionv1.AdmissionResponse{})
+	child := func(parent oracle.Object, key string) oracle.Object {
+		if parent[key] == nil {
+			parent[key] = oracle.Object{}
+		}
+		return parent[key].(oracle.Object)
+	}
+	add := func(parent oracle.Object, key string, item oracle.Object) {
+		list, _ := parent[key].([]any)
+		parent[key] = append(list, item)
+	}
+	pod["apiVersion"], pod["kind"] = "v1", "Pod"
+	metadata, spec := child(pod, "metadata"), child(pod, "spec")
+	if metadata["name"] == nil {
+		metadata["generateName"], metadata["namespace"] = "web-69c7b947dc-", "shop"
+		child(metadata, "labels")["pod-template-hash"] = "69c7b947dc"
+		add(metadata, "ownerReferences", oracle.Object{"kind": "ReplicaSet", "name": "web-69c7b947dc", "controller": true})
+	}
+	add(spec, "tolerations", oracle.Object{"key": "node.kubernetes.io/not-ready", "operator": "Exists"})
+	add(spec, "volumes", oracle.Object{"name": "kube-api-access-abcde", "projected": oracle.Object{}})
+	for _, container := range append(oracle.Items(spec["initContainers"]), oracle.Items(spec["containers"])...) {
+		container["terminationMessagePolicy"] = "File"
+		add(container, "volumeMounts", oracle.Object{"name": "kube-api-access-abcde", "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount"})
+		for _, env := range oracle.Items(container["env"]) {
+			if env["value"] == "" {
+				delete(env, "value")
+			}
+		}
+	}
+	return pod
+}

@@ -1,0 +1,101 @@
+// Package product_test tests Krispr as a whole, in one process: through the command line's entry point and the Go API.
+package product_test
+
+import (
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/krispr/krispr/internal/cli"
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/pkg/config"
+	"github.com/krispr/krispr/pkg/mutator"
+	"github.com/krispr/krispr/pkg/webhook"
+)
+
+const (
+	day0 = "2026-03-01T12:00:00Z"
+	day1 = "2026-03-02T12:00:00Z"
+	// day14 is the first moment at which a stamp of day0 has expired.
+	day14 = "2026-03-15T12:00:00Z"
+)
+
+const web = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  template:
+    metadata:
+      labels:
+        app: web
+    spec:
+      containers:
+        - name: app
+          image: example.com/web:1
+`
+
+// annotated returns web with annotations on its template, given as the inside of a flow map.
+func annotated(annotations string) string {
+	return strings.Replace(web, "      labels:", "      annotations: {"+annotations+"}\n      labels:", 1)
+}
+
+func try(t *testing.T, stdin string, args ...string) testenv.Result {
+	t.Helper()
+	file, err := os.Open(filepath.Join(testenv.Dir(t, "stdin", stdin), "stdin"))
+	testenv.Check(t, err)
+	defer file.Close()
+	var stdout, stderr strings.Builder
+	status := cli.Main(args, file, &stdout, &stderr)
+	return testenv.Result{Stdout: stdout.String(), Stderr: stderr.String(), Status: status}
+}
+
+func run(t *testing.T, stdin string, args ...string) string {
+	t.Helper()
+	r := try(t, stdin, args...)
+	if r.Status != 0 {
+		t.Fatalf("krispr %v: exit %d\n%s%s", args, r.Status, r.Stderr, r.Stdout)
+	}
+	return r.Stdout
+}
+
+// fails runs a command that must exit 2 with these words, and print nothing.
+func fails(t *testing.T, stdin string, args []string, words ...string) {
+	t.Helper()
+	r := try(t, stdin, args...)
+	if testenv.Contains(t, r.Stderr, words...); r.Status != 2 || r.Stdout != "" {
+		t.Errorf("krispr %v: exit %d, and it printed %q", args, r.Status, r.Stdout)
+	}
+}
+
+func configDir(t *testing.T, documents ...string) string {
+	t.Helper()
+	return testenv.Dir(t, "config.yaml", strings.Join(documents, ""))
+}
+
+func sidecar(name, tag string, more ...string) string {
+	return testenv.Doc("ContainerMutator", name, "{"+strings.Join(append(more, "container: {image: 'example.com/"+name+":"+tag+"'}"), ", ")+"}")
+}
+
+func mutate(t *testing.T, dir, now, manifest string, flags ...string) string {
+	t.Helper()
+	return run(t, manifest, append([]string{"mutate", "-m", dir, "--now", now}, flags...)...)
+}
+
+func load(t *testing.T, dir string) *mutator.Pipeline {
+	t.Helper()
+	pipeline, err := config.Load(dir)
+	testenv.Check(t, err)
+	return pipeline
+}
+
+func handler(pipeline *mutator.Pipeline) http.Handler {
+	return webhook.Handler(pipeline, webhook.Options{Logger: slog.New(slog.DiscardHandler)})
+}
+
+// daysAgo is a stamp for tests of the webhook, which goes by the clock.
+func daysAgo(days int) string { return time.Now().AddDate(0, 0, -days).UTC().Format(time.RFC3339) }

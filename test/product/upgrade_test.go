@@ -1,0 +1,122 @@
+package product_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+func logs(tag string) string {
+	return testenv.Doc("ContainerMutator", "logs", `{container: {image: "example.com/logs:`+tag+`"}, volumes: [{name: logs, emptyDir: {}}],
+  imagePullSecrets: [{name: pull}], labels: {logged: "yes"}, annotations: {format: json},
+  appContainers: {env: [{name: LOG_DIR, value: /logs}], volumeMounts: [{name: logs, mountPath: /logs}]}}`)
+}
+
+func TestANewImageReplacesTheOldInItsSlot(t *testing.T) {
+	built := mutate(t, configDir(t, logs("1"), sidecar("proxy", "1")), "none", web)
+	// The owner puts an init container of their own first, and comments on the sidecar.
+	built = strings.Replace(built, "      initContainers:\n", "      initContainers:\n        - {name: mine, image: m}\n        # noisy\n", 1)
+	upgraded := mutate(t, configDir(t, logs("2"), sidecar("proxy", "1")), "none", built)
+	testenv.Equal(t, "order", oracle.Containers(oracle.Pod(t, upgraded)), "mine logs proxy | app")
+	lost := oracle.LostLines(built, upgraded)
+	if len(lost) != 2 || !strings.Contains(lost[0], "krispr.dev/injected") || !strings.Contains(lost[1], "logs:1") {
+		t.Errorf("these lines changed: %q", lost)
+	}
+	testenv.Equal(t, "image", logsImage(oracle.Pod(t, upgraded)), "example.com/logs:2")
+}
+
+func TestDeletingAMutatorTakesOutAllThatItAdded(t *testing.T) {
+	both, one := configDir(t, logs("1"), sidecar("proxy", "1")), configDir(t, sidecar("proxy", "1"))
+	testenv.Equal(t, "without logs", mutate(t, one, day14, mutate(t, both, day0, web)), mutate(t, one, day14, web))
+}
+
+func TestTheOwnersEditsSurvive(t *testing.T) {
+	edited := strings.NewReplacer(
+		"web:1", "web:2",
+		"              value: /logs\n", "              value: /logs\n            - {name: MINE, value: x} # after theirs\n",
+		"format: json", "format: text",
+		"              mountPath: /logs\n", "              mountPath: /logs\n            - {name: logs, mountPath: /audit}\n",
+	).Replace(mutate(t, configDir(t, logs("1")), day0, web))
+	for name, out := range map[string]string{
+		"upgrade": mutate(t, configDir(t, logs("2")), day1, edited),
+		"removal": mutate(t, configDir(t, sidecar("proxy", "1")), day1, edited),
+		"revert":  run(t, edited, "revert"),
+	} {
+		testenv.Contains(t, out, "web:2", "{name: MINE, value: x} # after theirs", "format: text", "{name: logs, mountPath: /audit}")
+		testenv.Equal(t, name+": a volume stays while it is mounted", oracle.Names(oracle.Pod(t, out), "spec", "volumes"), "logs")
+		for _, part := range []string{"LOG_DIR", "logged", "name: pull", "mountPath: /logs"} {
+			testenv.Equal(t, name+": "+part, strings.Contains(out, part), name == "upgrade")
+		}
+	}
+}
+
+func TestAMissingPartIsPutBack(t *testing.T) {
+	dir := configDir(t, logs("1"))
+	built := mutate(t, dir, day0, web)
+	testenv.Equal(t, "rebuilt", mutate(t, dir, day0, strings.Replace(built, "        logged: \"yes\"\n", "", 1)), built)
+}
+
+func TestTheOwnerWins(t *testing.T) {
+	dir := configDir(t, logs("1"))
+	own := annotated("format: text") + "          env: [{name: LOG_DIR, value: /mine}]\n      volumes: [{name: logs}]\n"
+	r := try(t, own, "mutate", "-q", "-m", dir)
+	testenv.Equal(t, "warnings", r.Stderr, "")
+	testenv.Contains(t, r.Stdout, "format: text", "env: [{name: LOG_DIR, value: /mine}]", "volumes: [{name: logs}]", "example.com/logs:1")
+	testenv.Equal(t, "reverted", run(t, r.Stdout, "revert"), own)
+}
+
+func TestAClashSkipsTheWholeMutator(t *testing.T) {
+	dir := configDir(t, strings.Replace(logs("1"), "container: {", "container: {ports: [{name: admin, containerPort: 9000, hostPort: 900}], ", 1))
+	for clash, more := range map[string]string{
+		`container named "logs"`: "      initContainers: [{name: logs, image: own}]\n",
+		`volume named "logs"`:    "      volumes: [{name: logs, emptyDir: {medium: Memory}}]\n",
+		"mount path /logs":       "          volumeMounts: [{name: own, mountPath: /logs/}]\n",
+		`port named "admin"`:     "          ports: [{name: admin, containerPort: 1}]\n",
+		"containerPort 9000":     "          ports: [{containerPort: 9000, protocol: TCP}]\n",
+		"hostPort 900":           "          ports: [{containerPort: 1, hostPort: 900}]\n",
+		"with another source":    "  volumeClaimTemplates: [{metadata: {name: logs}}]\n",
+	} {
+		r := try(t, web+more, "mutate", "-m", dir, "--now", "none")
+		testenv.Equal(t, clash, r.Stdout, web+more)
+		testenv.Contains(t, r.Stderr, "<stdin>:1: Deployment/web: logs is skipped", clash)
+	}
+}
+
+func TestTheOrderOfInitContainers(t *testing.T) {
+	z, a := sidecar("z", "1", "position: last"), sidecar("a", "1", "type: init")
+	own := web + "      initContainers: [{name: own, image: o}]\n"
+	built := mutate(t, configDir(t, z, a, sidecar("yy", "1", "position: last"), sidecar("b", "1"), sidecar("c", "1", "type: container")), "none", own)
+	testenv.Equal(t, "built", oracle.Containers(oracle.Pod(t, built)), "a b own z yy | app c")
+	moved := mutate(t, configDir(t, z, sidecar("new", "1"), a, sidecar("yy", "1"), sidecar("b", "1", "position: last")), "none", built)
+	testenv.Equal(t, "after the config moved some", oracle.Containers(oracle.Pod(t, moved)), "new a yy own z b | app")
+}
+
+func TestOwnersAnnotations(t *testing.T) {
+	dir := configDir(t, sidecar("logs", "1"), sidecar("proxy", "1"), sidecar("debug", "1", "match: {optIn: true}"), sidecar("audit", "1", "required: true"))
+	for input, want := range map[string][2]string{
+		annotated(`krispr.dev/skip: "logs, proxy"`):                                               {"audit | app", ""},
+		annotated(`krispr.dev/enable: debug`):                                                     {"logs proxy debug audit | app", ""},
+		annotated(`krispr.dev/skip: audit`):                                                       {"logs proxy audit | app", "cannot opt out"},
+		annotated(`krispr.dev/inject: "false"`):                                                   {"audit | app", "cannot opt out"},
+		annotated(`krispr.dev/skip: proxi`):                                                       {"logs proxy audit | app", `did you mean "proxy"`},
+		strings.Replace(web, "name: web", "name: web\n  annotations: {krispr.dev/skip: logs}", 1): {"logs proxy audit | app", "put it on the pod template"},
+		strings.Replace(web, "name: web", "name: web\n  namespace: kube-system", 1):               {"| app", ""},
+	} {
+		r := try(t, input, "mutate", "-q", "-m", dir)
+		testenv.Equal(t, input, oracle.Containers(oracle.Pod(t, r.Stdout)), want[0])
+		testenv.Equal(t, "warned", r.Stderr != "", want[1] != "")
+		testenv.Contains(t, r.Stderr, want[1])
+	}
+}
+
+// A manifest as release 1 stored it. Every later release must take it as current, and revert it.
+func TestAStoredManifestStillOpens(t *testing.T) {
+	stored := testenv.Read(t, "testdata/format-1.yaml")
+	dir := configDir(t, logs("1"))
+	testenv.Equal(t, "built", mutate(t, dir, day0, web), stored)
+	testenv.Equal(t, "paused", mutate(t, configDir(t, logs("2")), day1, stored), stored)
+	testenv.Equal(t, "current", mutate(t, dir, day14, stored), stored)
+	testenv.Equal(t, "reverted", run(t, stored, "revert"), web)
+}
