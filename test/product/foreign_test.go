@@ -1,0 +1,98 @@
+//go:build unix
+
+package product_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+	"github.com/krispr/krispr/internal/testenv/review"
+	"github.com/krispr/krispr/pkg/mutator"
+)
+
+// program returns a config with one ExecMutator, a shell script.
+func program(t *testing.T, script, fields string) string {
+	t.Helper()
+	return testenv.Dir(t, "run", "#!/bin/sh\n"+script+"\n", "m.yaml", testenv.Doc("ExecMutator", "mine", "{command: [./run], "+fields+"}"))
+}
+
+func TestAForeignChangeIsRecordedUpgradedAndReverted(t *testing.T) {
+	own := web + "          imagePullPolicy: Never # why\n          futureField: 9007199254740993\n"
+	kinds := map[string]func(policy string) *mutator.Pipeline{
+		"exec": func(policy string) *mutator.Pipeline {
+			return load(t, program(t, `sed "s/Never/$POLICY/"`, "timeout: 30s, revision: "+policy+", env: {POLICY: "+policy+"}"))
+		},
+		"go": func(policy string) *mutator.Pipeline {
+			pipeline, err := new(mutator.Pipeline).With("mine", policy, mutator.Typed(func(_ context.Context, pod *corev1.Pod) error {
+				pod.Spec.Containers[0].ImagePullPolicy = corev1.PullPolicy(policy)
+				return nil
+			}))
+			testenv.Check(t, err)
+			return pipeline
+		},
+	}
+	for kind, pipeline := range kinds {
+		w := world{t: t}
+		first := w.apply(pipeline("Always"), own)
+		testenv.Equal(t, kind+": changed lines", strings.Join(oracle.LostLines(own, first), ""), "          imagePullPolicy: Never # why")
+		testenv.Contains(t, first, "imagePullPolicy: Always # why", `"rev":"Always"`, `"Never"]`)
+		second := w.apply(pipeline("IfNotPresent"), first)
+		testenv.Equal(t, kind+": upgraded", second, w.apply(pipeline("IfNotPresent"), own))
+		testenv.Equal(t, kind+": reverted", run(t, second, "revert"), own)
+		testenv.Equal(t, kind+": removed", w.apply(new(mutator.Pipeline), second), own)
+
+		pod := webPod(t, first)
+		testenv.Equal(t, kind+": patch for the same config", string(review.Send(t, handler(pipeline("Always")), "/mutate", review.Body(pod)).Patch), "")
+		patched := review.Patched(t, pod, review.Send(t, handler(pipeline("IfNotPresent")), "/mutate", review.Body(pod)))
+		testenv.Equal(t, kind+": at admission", oracle.Text(patched, "spec", "containers", "app", "imagePullPolicy"), "IfNotPresent")
+	}
+}
+
+func TestAProgramGetsAPodAndItsOwnEnvironment(t *testing.T) {
+	t.Setenv("SECRET", "x")
+	dir := program(t, `cat >seen; printf 'spec:\n  hostname: "h%s%s"\n  containers: [{name: app, image: a}]\n' "$SECRET" "$GIVEN"`, "timeout: 30s, env: {GIVEN: g}")
+	testenv.Equal(t, "hostname", oracle.Text(oracle.Pod(t, mutate(t, dir, day0, web, "-n", "shop")), "spec", "hostname"), "hg")
+	testenv.Equal(t, "input", testenv.Read(t, filepath.Join(dir, "seen")),
+		`{"apiVersion":"v1","kind":"Pod","metadata":{"labels":{"app":"web"},"namespace":"shop"},"spec":{"containers":[{"name":"app","image":"example.com/web:1"}]}}`)
+}
+
+// isRunning reports whether the process of a pid file is there, and no zombie.
+func isRunning(pidFile string) bool {
+	pid, _ := os.ReadFile(pidFile)
+	stat, err := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/stat")
+	return len(pid) > 0 && err == nil && !strings.Contains(string(stat), ") Z")
+}
+
+func TestAProgramThatMisbehavesIsEndedAndNamed(t *testing.T) {
+	for _, c := range []struct{ script, timeout, cause string }{
+		{"sleep 60 & echo $! >pid; wait", "300ms", "timed out after 300ms"},
+		{"echo $$ >pid; exec yes", "30s", "printed more than 4 MiB"},
+		{"echo '{]'", "30s", "not JSON or YAML"},
+		{"echo rubbish", "30s", "not a Pod"},
+		{"echo no luck >&2; exit 3", "30s", "exit status 3"},
+		{"cat; sleep 60 & echo $! >pid", "30s", "left child processes behind"},
+		{"cat; sleep 60 >/dev/null 2>&1 & echo $! >pid", "30s", "left child processes behind"},
+	} {
+		t.Run(c.script, func(t *testing.T) {
+			t.Parallel()
+			dir := program(t, c.script, "timeout: "+c.timeout)
+			fails(t, web, []string{"mutate", "-m", dir}, "<stdin>:1: Deployment/web: mutator mine: program ./run: ", c.cause)
+			r := review.Send(t, handler(load(t, dir)), "/mutate", review.Body(webPod(t, web)))
+			testenv.Equal(t, "admitted unchanged", r.Allowed && r.Patch == nil, true)
+			testenv.Contains(t, strings.Join(r.Warnings, ""), "mutator mine", c.cause)
+			for deadline := time.Now().Add(10 * time.Second); isRunning(filepath.Join(dir, "pid")); time.Sleep(10 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Fatal("a process is still running")
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,74 @@
+package product_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+func installed(t *testing.T, args ...string) (kinds string, byKind map[string]oracle.Object) {
+	t.Helper()
+	var names []string
+	byKind = map[string]oracle.Object{}
+	for _, object := range oracle.Objects(t, run(t, "", append([]string{"install"}, args...)...)) {
+		names = append(names, oracle.Text(object, "kind"))
+		byKind[oracle.Text(object, "kind")] = object
+	}
+	return strings.Join(names, " "), byKind
+}
+
+func TestInstall(t *testing.T) {
+	dir, certs := configDir(t, sidecar("logs", "1")), filepath.Join(t.TempDir(), "certs")
+	args := []string{"-m", dir, "--image", "krispr:1", "--cert-dir", certs, "--var", "a=$(b)"}
+	kinds, objects := installed(t, args...)
+	testenv.Equal(t, "kinds", kinds, "Namespace ConfigMap Secret Deployment Service PodDisruptionBudget MutatingWebhookConfiguration")
+	hook := oracle.Get(objects["MutatingWebhookConfiguration"], "webhooks", "mutate.krispr.dev")
+	testenv.Contains(t, oracle.JSON(hook), `"failurePolicy":"Ignore"`, `"timeoutSeconds":2`, `"sideEffects":"None"`, `"matchPolicy":"Equivalent"`,
+		`"reinvocationPolicy":"IfNeeded"`, `"operator":"NotIn","values":["krispr-system","kube-node-lease","kube-system"]`)
+	testenv.Equal(t, "config", oracle.Text(objects["ConfigMap"], "data", "config.yaml"), sidecar("logs", "1"))
+	testenv.Contains(t, oracle.JSON(objects["Deployment"]), `"--var=a=$$(b)"`, `"replicas":2`)
+
+	_, again := installed(t, args...)
+	testenv.Equal(t, "a second run", oracle.JSON(again), oracle.JSON(objects))
+	key, err := os.Stat(filepath.Join(certs, "ca.key"))
+	testenv.Check(t, err)
+	testenv.Equal(t, "the key's mode", key.Mode().Perm(), 0o600)
+
+	// Another name needs another certificate, from the same CA.
+	_, moved := installed(t, append(args, "-n", "other")...)
+	testenv.Equal(t, "same certificate", oracle.JSON(moved["Secret"]["data"]) == oracle.JSON(objects["Secret"]["data"]), false)
+	testenv.Contains(t, oracle.JSON(moved["MutatingWebhookConfiguration"]), oracle.Text(hook, "clientConfig", "caBundle"))
+}
+
+func TestInstallVariants(t *testing.T) {
+	dir := policy(t)
+	kinds, objects := installed(t, "-m", dir, "--image", "krispr:1", "--cert-manager", "--enforce")
+	testenv.Equal(t, "kinds", kinds, "Namespace ConfigMap Issuer Certificate Issuer Certificate Deployment Service PodDisruptionBudget "+
+		"MutatingWebhookConfiguration ValidatingWebhookConfiguration")
+	testenv.Contains(t, oracle.JSON(objects["ValidatingWebhookConfiguration"]), `"failurePolicy":"Fail"`, `"cert-manager.io/inject-ca-from":"krispr-system/krispr"`)
+	testenv.Contains(t, oracle.JSON(objects["Certificate"]), `"secretName":"krispr-tls"`, "krispr.krispr-system.svc")
+
+	kinds, objects = installed(t, "-m", dir, "--url", "https://127.0.0.1:9443/", "--cert-dir", t.TempDir())
+	testenv.Equal(t, "kinds", kinds, "MutatingWebhookConfiguration ValidatingWebhookConfiguration")
+	testenv.Contains(t, oracle.JSON(objects["ValidatingWebhookConfiguration"]), `"failurePolicy":"Ignore"`, `"url":"https://127.0.0.1:9443/validate"`)
+
+	fails(t, "", []string{"install", "-m", dir, "--image", "a"}, "--cert-manager or --cert-dir")
+	fails(t, "", []string{"install", "-m", dir, "--cert-manager"}, "--image")
+	fails(t, "", []string{"install", "-m", dir, "--cert-manager", "--url", "http://a"}, "--url")
+}
+
+func TestTheConfigMapIsTheSameConfig(t *testing.T) {
+	dirs := []string{"-m", testenv.Dir(t, "z z.yaml", sidecar("first", "1")), "-m", testenv.Dir(t, "a.yaml", sidecar("second", "1"),
+		"b.yaml", testenv.Doc("ExecMutator", "third", "{command: [./run], timeout: 30s}"), "run", "#!/bin/sh\nsed s/web:1/web:2/\n")}
+	_, objects := installed(t, slices.Concat(dirs, []string{"--image", "a", "--cert-manager"})...)
+	mounted := t.TempDir()
+	for key, content := range objects["ConfigMap"]["data"].(oracle.Object) {
+		testenv.Write(t, filepath.Join(mounted, key), content.(string))
+	}
+	testenv.Equal(t, "result", mutate(t, mounted, day0, web), run(t, web, append([]string{"mutate", "--now", day0}, dirs...)...))
+}

@@ -1,0 +1,79 @@
+package product_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+func podList(pods ...oracle.Object) string {
+	return oracle.JSON(oracle.Object{"apiVersion": "v1", "kind": "List", "items": pods})
+}
+
+func TestStatus(t *testing.T) {
+	dir := configDir(t, sidecar("logs", "3"), sidecar("idle", "1", "match: {optIn: true}"), recall("{mutator: logs, images: ['*:1']}"))
+	built := func(now string, documents ...string) oracle.Object {
+		return webPod(t, mutate(t, configDir(t, documents...), now, web))
+	}
+	with := func(pod oracle.Object, part, key string, value any) oracle.Object {
+		if pod[part] == nil {
+			pod[part] = oracle.Object{}
+		}
+		pod[part].(oracle.Object)[key] = value
+		return pod
+	}
+	list := podList(
+		built(day0, sidecar("logs", "3")), built("none", sidecar("logs", "3")), // current
+		built(day0, sidecar("logs", "2")), built(day1, sidecar("gone", "1")), // paused
+		built("2026-01-01T00:00:00Z", sidecar("logs", "2")), webPod(t, web), // stale
+		built(day0, sidecar("logs", "1"), sidecar("gone", "1")), // recalled, which lifts the pause for gone too
+		webPod(t, annotated("krispr.dev/inject: 'false'")), webPod(t, annotated("krispr.dev/injected: x")),
+		with(webPod(t, web), "status", "phase", "Succeeded"), with(webPod(t, web), "metadata", "deletionTimestamp", day0),
+		with(webPod(t, web), "metadata", "namespace", "kube-system"), with(webPod(t, web), "metadata", "namespace", "krispr-system"),
+	)
+	args := []string{"status", "-m", dir, "--now", "2026-03-03T00:00:00Z"}
+	r := try(t, list, append(args, "--exit-code")...)
+	testenv.Equal(t, "exit", r.Status, 1)
+	testenv.Contains(t, r.Stderr, "1 of 9 pods could not be judged")
+	testenv.Contains(t, r.Stdout, `MUTATOR         CURRENT  PAUSED  STALE  RECALLED  LAST PAUSE ENDS
+logs            2        2       2      1         2026-03-16
+idle            0        0       0      0         -
+gone (removed)  0        1       1      0         2026-03-16
+`, "  image     █████░░░░░░░░░░░░░░░  2  example.com/logs:2\n")
+
+	asYAML, err := yaml.JSONToYAML([]byte(list))
+	testenv.Check(t, err)
+	testenv.Equal(t, "from YAML", run(t, string(asYAML), args...), r.Stdout)
+	clusters := testenv.Dir(t, "a.json", list, "b.yaml", string(asYAML))
+	logs := oracle.Get(oracle.Objects(t, run(t, "", append(args, "-o", "json", clusters)...))[0], "mutators", "logs").(oracle.Object)
+	testenv.Equal(t, "two clusters", oracle.JSON([]any{logs["current"], logs["paused"], logs["stale"], logs["recalled"], logs["pausedUntil"]}), `[4,4,4,2,"2026-03-16T12:00:00Z"]`)
+	testenv.Equal(t, "restart", run(t, list, append(args, "-o", "restart")...), "kubectl rollout restart deployment/web -n shop\n")
+	testenv.Equal(t, "nothing to restart", run(t, podList(built(day0, sidecar("logs", "2"))), append(args, "-o", "restart", "--exit-code")...), "")
+
+	fails(t, "", args, "the input is empty")
+	fails(t, list[:len(list)/2], args, "<stdin>:1: invalid JSON")
+	fails(t, list[:strings.Index(list, `},{"apiVersion"`)+1], args, "<stdin>:1: invalid JSON")
+}
+
+func TestAnOwnersTextIsOnlyAValueInStatus(t *testing.T) {
+	dir := configDir(t, sidecar("logs", "2"))
+	const name = `a'; touch pwned; $(touch pwned) "b`
+	pod := webPod(t, strings.NewReplacer("example.com/logs:1", `"\e[2J\nx"`, `"rev":"`, `"rev":"\u001b]0;`).Replace(mutate(t, configDir(t, sidecar("logs", "1")), "none", web)))
+	pod["metadata"].(oracle.Object)["ownerReferences"] = []any{oracle.Object{"controller": true, "kind": "DaemonSet", "name": name}}
+	table := run(t, podList(pod), "status", "-m", dir)
+	testenv.Equal(t, "escapes", strings.Contains(table, "\x1b"), false)
+	testenv.Contains(t, table, `\x1b[2J\nx`)
+
+	shell := exec.Command(testenv.OnPath(t, "sh"))
+	shell.Dir = t.TempDir()
+	script := `kubectl() { printf '%s\n' "$@"; }` + "\n" + run(t, podList(pod), "status", "-m", dir, "-o", "restart")
+	testenv.Equal(t, "words", testenv.Run(t, shell, script), "rollout\nrestart\ndaemonset/"+name+"\n-n\nshop\n")
+	made, _ := filepath.Glob(filepath.Join(shell.Dir, "*"))
+	testenv.Equal(t, "files made", len(made), 0)
+}

@@ -1,0 +1,173 @@
+package product_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+	"github.com/krispr/krispr/internal/testenv/review"
+	"github.com/krispr/krispr/pkg/mutator"
+	"github.com/krispr/krispr/pkg/webhook"
+)
+
+func webPod(t *testing.T, manifest string) oracle.Object {
+	t.Helper()
+	return review.PodOf(t, oracle.Pod(t, manifest))
+}
+
+func operations(t *testing.T, patch []byte) string {
+	t.Helper()
+	value, err := oracle.Value(string(patch))
+	testenv.Check(t, err)
+	var ops []string
+	for _, op := range oracle.Items(value) {
+		ops = append(ops, oracle.Text(op, "op")+" "+oracle.Text(op, "path"))
+	}
+	return strings.Join(ops, "\n")
+}
+
+func TestThePatchIsMinimal(t *testing.T) {
+	response := review.Send(t, handler(load(t, testenv.Shared(t, "mutators"))), "/mutate", testenv.Read(t, testenv.Shared(t, "review.json")))
+	testenv.Equal(t, "operations", operations(t, response.Patch), `add /metadata/labels/example.com~1discovery
+add /metadata/annotations
+add /spec/volumes/1
+add /spec/volumes/2
+add /spec/containers/0/volumeMounts/1
+add /spec/containers/0/env
+add /spec/containers/1
+add /spec/initContainers`)
+}
+
+func TestAnUpgradeAtAdmissionKeepsTheTokenAndTheOthers(t *testing.T) {
+	pod := webPod(t, mutate(t, configDir(t, sidecar("logs", "1"), sidecar("proxy", "1")), daysAgo(20), web))
+	response := review.Send(t, handler(load(t, configDir(t, sidecar("first", "1"), sidecar("logs", "2"), sidecar("proxy", "1")))), "/mutate", review.Body(pod))
+	testenv.Equal(t, "operations", operations(t, response.Patch), `replace /metadata/annotations/krispr.dev~1injected
+add /spec/initContainers/0
+replace /spec/initContainers/1/image
+remove /spec/initContainers/1/terminationMessagePolicy`)
+}
+
+func TestWhatIsNotAReviewGetsItsCause(t *testing.T) {
+	h := handler(load(t, configDir(t, sidecar("logs", "1"))))
+	good := review.Body(webPod(t, web))
+	for body, cause := range map[string]string{
+		"": "invalid JSON", good[:100]: "invalid JSON", good + "}": "invalid JSON", "[]": "kind", `{"kind":"Pod"}`: "kind",
+		strings.Replace(good, "k8s.io/v1", "k8s.io/v1beta1", 1):         "apiVersion",
+		`{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1"}`: "no request",
+		strings.Replace(good, `"u-1"`, "7", 1):                          "no uid",
+		strings.Repeat("[", 50_000):                                     "200 levels",
+	} {
+		recorder := review.Post(h, "/mutate", body)
+		testenv.Equal(t, "status", recorder.Code, http.StatusBadRequest)
+		testenv.Contains(t, recorder.Body.String(), cause)
+	}
+	recorder := httptest.NewRecorder()
+	h.ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/mutate", nil))
+	testenv.Equal(t, "GET", recorder.Code, http.StatusMethodNotAllowed)
+	for _, length := range []int64{32<<20 + 1, -1} {
+		request, recorder := httptest.NewRequest(http.MethodPost, "/mutate", bytes.NewReader(make([]byte, 32<<20+1))), httptest.NewRecorder()
+		request.ContentLength = length
+		h.ServeHTTP(recorder, request)
+		testenv.Equal(t, "too large", recorder.Code, http.StatusRequestEntityTooLarge)
+	}
+}
+
+func TestWhatIsAdmittedUnchanged(t *testing.T) {
+	h, pod := handler(load(t, configDir(t, sidecar("logs", "1", "required: true")))), webPod(t, web)
+	for _, change := range []oracle.Object{
+		{"operation": "UPDATE", "oldObject": pod}, {"operation": "DELETE", "object": nil}, {"subResource": "binding"}, {"namespace": ""}, {"namespace": "kube-system"},
+		{"kind": oracle.Object{"group": "apps", "kind": "Deployment"}}, {"kind": oracle.Object{"group": "other", "kind": "Pod"}},
+		{"object": webPod(t, annotated("kubernetes.io/config.mirror: x"))},
+	} {
+		for _, path := range []string{"/mutate", "/validate"} {
+			if r := review.Send(t, h, path, review.Body(pod, change)); !r.Allowed || r.Patch != nil || r.Warnings != nil {
+				t.Errorf("%s %.80s: %+v", path, oracle.JSON(change), r)
+			}
+		}
+	}
+}
+
+func TestTheWebhookFailsOpen(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	replace := func(old, with string) mutator.Func {
+		return func(_ context.Context, pod []byte) ([]byte, error) {
+			return bytes.Replace(pod, []byte(old), []byte(with), 1), nil
+		}
+	}
+	for cause, m := range map[string]mutator.Func{
+		"it broke":             func(context.Context, []byte) ([]byte, error) { return nil, errors.New("it broke\nwith s3cret") },
+		"panicked":             func(context.Context, []byte) ([]byte, error) { panic("oops") },
+		"did not answer":       func(context.Context, []byte) ([]byte, error) { <-release; return nil, nil },
+		"not a Pod":            func(context.Context, []byte) ([]byte, error) { return nil, nil },
+		"not JSON or YAML":     replace(`"spec":`, `"spec":]`),
+		"used twice":           replace(`"name":"app"`, `"name":"logs"`),
+		"which the pod lacks":  replace(`"name":"kube-api-access-abcde"`, `"name":"other"`),
+		"expected a boolean":   replace(`"spec":{`, `"spec":{"hostPID":"yes",`),
+		"must be one of":       replace(`"name":"app"`, `"name":"app","imagePullPolicy":"always"`),
+		"metadata.labels.app":  replace(`"app":"web"`, `"app":"s3cret value"`),
+		"metadata.namespace":   replace(`"shop"`, `"other"`),
+		"more than 262144":     replace(`"annotations":{`, `"annotations":{"a":"`+strings.Repeat("x", 262_144)+`",`),
+		"plain init container": replace(`"restartPolicy":"Always"`, `"lifecycle":{}`),
+		"only Krispr may":      replace(`"annotations":{`, `"annotations":{"krispr.dev/mutated-at":"x",`),
+	} {
+		pipeline, err := load(t, configDir(t, sidecar("logs", "1"))).With("bad", "1", m)
+		testenv.Check(t, err)
+		var log strings.Builder
+		registry, body := prometheus.NewRegistry(), review.Body(webPod(t, annotated("password: s3cret")))
+		h := webhook.Handler(pipeline, webhook.Options{Logger: slog.New(slog.NewTextHandler(&log, nil)), Metrics: registry})
+		path := "/mutate"
+		if cause == "did not answer" {
+			path += "?timeout=40ms"
+		}
+		r := review.Send(t, h, path, body)
+		if !r.Allowed || r.Patch != nil || strings.Contains(log.String(), "s3cret") {
+			t.Errorf("%s: %+v\n%s", cause, r, &log)
+		}
+		for _, report := range []string{strings.Join(r.Warnings, ""), log.String(), r.AuditAnnotations["error"]} {
+			testenv.Contains(t, report, cause, "mutator bad")
+		}
+		testenv.Contains(t, review.Post(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), "/", "").Body.String(),
+			`krispr_requests_total{endpoint="mutate",outcome="error"} 1`, `krispr_skips_total{mutator="bad",reason="error"} 1`)
+
+		h = webhook.Handler(pipeline, webhook.Options{Logger: slog.New(slog.DiscardHandler), DenyOnError: true})
+		testenv.Equal(t, cause+": allowed with DenyOnError", review.Send(t, h, path, body).Allowed, false)
+	}
+}
+
+func TestAPodBeyondKrisprIsAdmittedWithAWarning(t *testing.T) {
+	h := handler(load(t, configDir(t, sidecar("logs", "1"))))
+	withSpec := func(field string) string {
+		return strings.Replace(review.Body(webPod(t, web)), `"spec":{`, `"spec":{`+field+",", 1)
+	}
+	for cause, body := range map[string]string{
+		"not a pod":       review.Body(nil),
+		"expected a list": withSpec(`"initContainers":7`),
+		"200 levels":      withSpec(`"x":` + strings.Repeat("[", 300) + strings.Repeat("]", 300)),
+		"1000000 values":  withSpec(`"x":[` + strings.Repeat("0,", 1_000_000) + "0]"),
+		"corrupt":         review.Body(webPod(t, annotated("krispr.dev/injected: x"))),
+	} {
+		r := review.Send(t, h, "/mutate", body)
+		testenv.Equal(t, cause, r.Allowed && r.Patch == nil, true)
+		testenv.Contains(t, strings.Join(r.Warnings, ""), cause)
+	}
+}
+
+func TestSkipsAndPausesShowInTheAudit(t *testing.T) {
+	dir := configDir(t, sidecar("logs", "1"), sidecar("app", "1"), sidecar("proxy", "1"))
+	audit := func(manifest string) map[string]string {
+		return review.Send(t, handler(load(t, dir)), "/mutate", review.Body(webPod(t, manifest))).AuditAnnotations
+	}
+	testenv.Equal(t, "skipped", audit(annotated("krispr.dev/skip: proxy"))["skipped"], "app: clash; proxy: skipped")
+	testenv.Contains(t, audit(mutate(t, dir, daysAgo(1), web))["paused"], "until 20")
+}
