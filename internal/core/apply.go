@@ -22,7 +22,9 @@ type job struct {
 	// server's defaults, so it cannot be compared with what the owner wrote.
 	byStamp bool
 	stamp   stamp
-	past    past
+	// lifted says that a recall overrides a fresh stamp.
+	lifted bool
+	past   past
 }
 
 // Apply mutates one pod. On an error the result holds the pod as it came.
@@ -59,7 +61,8 @@ func (j *job) apply(ctx context.Context) error {
 	j.Earlier, j.Workload = j.past.record, identify(j.in, j.past.record)
 	recall := j.findRecalled()
 	edited := !j.byStamp && j.past.ownerEdited(j.Workload)
-	if j.stamp.fresh && recall == "" {
+	j.lifted = j.stamp.fresh && (recall != "" || len(j.Recalls) > 0 && j.Earlier != nil && j.Earlier.Lifted)
+	if j.stamp.fresh && !j.lifted {
 		if j.PausedUntil = j.stamp.expiry; !edited && !j.options.Force {
 			j.pause()
 			return nil
@@ -74,6 +77,8 @@ func (j *job) apply(ctx context.Context) error {
 	switch {
 	case recall != "":
 		j.Detail = recall
+	case j.lifted:
+		j.Detail = "a recall has lifted its pause"
 	case j.stamp.present && j.options.Force:
 		j.Detail = "the pause is forced off"
 	case j.stamp.present && edited:
@@ -102,6 +107,7 @@ func (j *job) finish(plan plan, changed, newBuild bool) error {
 	}
 
 	pod, next := j.past.unmarked, record.Record{Workload: j.Workload, Owner: ownerDigest(plan.owner)}
+	next.Lifted = j.lifted && j.byStamp && stamp != nil
 	if changed || j.Earlier == nil {
 		pod, next.Mutators = j.rebuild(plan), plan.mutations
 	} else {

@@ -25,12 +25,15 @@ func (f *Faults) Container(c *tree.Node, path string, init bool) {
 	})
 	f.oneOf(c, path, "imagePullPolicy", "Always", "IfNotPresent", "Never")
 	f.oneOf(c, path, "terminationMessagePolicy", "File", "FallbackToLogsOnError")
-	f.oneOf(c, path, "restartPolicy", "Always", "OnFailure", "Never")
+	// The other values, and any on a regular container, need a feature gate before Kubernetes 1.35.
+	if f.oneOf(c, path, "restartPolicy", "Always"); !init && !c.Get("restartPolicy").IsNull() {
+		f.add(c.Get("restartPolicy"), path+".restartPolicy", "only an init container can have this")
+	}
 	f.Env(c.Get("env"), path+".env")
 	f.Mounts(c.Get("volumeMounts"), path+".volumeMounts")
 	f.ports(c.Get("ports"), path+".ports")
 	f.resources(c.Get("resources"), path+".resources")
-	f.security(c, path+".securityContext")
+	f.security(c.Get("securityContext"), path+".securityContext")
 	each(c.Get("envFrom"), path+".envFrom", "prefix", func(source *tree.Node, path string) {
 		f.exactlyOne(source, path, "configMapRef", "secretRef")
 		f.reference(source.Get("configMapRef"), path+".configMapRef")
@@ -38,6 +41,11 @@ func (f *Faults) Container(c *tree.Node, path string, init bool) {
 	})
 	each(c.Get("volumeDevices"), path+".volumeDevices", "name", func(device *tree.Node, path string) {
 		f.required(device, path, "name", "devicePath")
+	})
+	each(c.Get("resizePolicy"), path+".resizePolicy", "resourceName", func(policy *tree.Node, path string) {
+		f.required(policy, path, "resourceName", "restartPolicy")
+		f.oneOf(policy, path, "resourceName", "cpu", "memory")
+		f.oneOf(policy, path, "restartPolicy", "NotRequired", "RestartContainer")
 	})
 	for _, field := range append([]string{"lifecycle"}, probes...) {
 		if init && c.Get("restartPolicy").Str() != "Always" && !c.Get(field).IsNull() {
@@ -105,6 +113,9 @@ func (f *Faults) Mounts(list *tree.Node, path string) {
 		f.text(mount.Get("subPathExpr"), item+".subPathExpr", isInside)
 		f.oneOf(mount, item, "mountPropagation", "None", "HostToContainer", "Bidirectional")
 		f.oneOf(mount, item, "recursiveReadOnly", "Disabled", "IfPossible", "Enabled")
+		if recursive := mount.Get("recursiveReadOnly").Str(); (recursive == "Enabled" || recursive == "IfPossible") && mount.Get("readOnly").Str() != "true" {
+			f.add(mount, item, "recursiveReadOnly needs readOnly")
+		}
 		if mount.Get("subPath").Str() != "" && mount.Get("subPathExpr").Str() != "" {
 			f.add(mount, item, "cannot have both subPath and subPathExpr")
 		}
@@ -143,6 +154,10 @@ func (f *Faults) handler(n *tree.Node, path, own string) {
 	f.exactlyOne(n, path, "exec", "httpGet", "tcpSocket", own)
 	f.required(n.Get("exec"), path+".exec", "command")
 	f.oneOf(n.Get("httpGet"), path+".httpGet", "scheme", "HTTP", "HTTPS")
+	each(n.Dig("httpGet", "httpHeaders"), path+".httpGet.httpHeaders", "name", func(header *tree.Node, path string) {
+		f.required(header, path, "name")
+		f.text(header.Get("name"), path+".name", validation.IsHTTPHeaderName)
+	})
 	for _, field := range []string{"httpGet", "tcpSocket", "grpc"} {
 		action, path := n.Get(field), path+"."+field
 		f.required(action, path, "port")
@@ -153,8 +168,7 @@ func (f *Faults) handler(n *tree.Node, path, own string) {
 	}
 }
 
-func (f *Faults) security(container *tree.Node, path string) {
-	n := container.Get("securityContext")
+func (f *Faults) security(n *tree.Node, path string) {
 	f.identity(n, path)
 	f.oneOf(n, path, "procMount", "Default", "Unmasked")
 	privileged := n.Get("privileged").Str() == "true"
@@ -166,9 +180,6 @@ func (f *Faults) security(container *tree.Node, path string) {
 		if privileged || admin {
 			f.add(n, path, "allowPrivilegeEscalation cannot be false with privileged or CAP_SYS_ADMIN")
 		}
-	}
-	if mount := container.Get("volumeMounts").Find("mountPropagation", "Bidirectional"); mount != nil && !privileged {
-		f.add(mount, path, "a Bidirectional mount needs privileged")
 	}
 }
 
@@ -183,6 +194,8 @@ func (f *Faults) identity(n *tree.Node, path string) {
 		f.oneOf(profile, path, "type", "RuntimeDefault", "Localhost", "Unconfined")
 		if profile.Get("type").Str() == "Localhost" {
 			f.required(profile, path, "localhostProfile")
+		} else if own := profile.Get("localhostProfile"); !own.IsNull() && !Pending(profile.Get("type")) {
+			f.add(own, path+".localhostProfile", "needs the type Localhost")
 		}
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"iter"
 	"reflect"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/krispr/krispr/internal/shape"
 	"github.com/krispr/krispr/internal/tree"
@@ -106,6 +106,9 @@ func check(pod *tree.Node, thorough bool) Faults {
 	f.Annotations(metadata.Get("annotations"), "metadata.annotations")
 	f.Labels(spec.Get("nodeSelector"), "spec.nodeSelector")
 	f.settings(spec)
+	for _, finalizer := range metadata.Get("finalizers").All() {
+		f.text(finalizer.Value, "metadata.finalizers", validation.IsQualifiedName)
+	}
 	// Items go by name in these paths, so that a fault is the same one after an item has moved.
 	var types shape.Checker
 	for list, container := range Containers(pod) {
@@ -127,77 +130,4 @@ func check(pod *tree.Node, thorough bool) Faults {
 	types.Check(tree.NewMap(tree.Field("metadata", metadata), tree.Field("spec", rest)), reflect.TypeFor[corev1.Pod](), "")
 	// A field that this release does not know may be known to the cluster.
 	return append(f, slices.DeleteFunc(types.Faults, func(fault shape.Fault) bool { return fault.Unknown })...)
-}
-
-// maxAnnotations is the API server's limit on the bytes of all keys and values.
-const maxAnnotations = 256 << 10
-
-// fit checks the rules that reach across a pod's parts.
-func (f *Faults) fit(pod *tree.Node) {
-	spec, size := pod.Get("spec"), 0
-	for _, annotation := range pod.Dig("metadata", "annotations").All() {
-		size += len(annotation.Key) + len(annotation.Value.Text)
-	}
-	if size > maxAnnotations {
-		f.add(nil, "metadata.annotations", "more than "+strconv.Itoa(maxAnnotations)+" bytes")
-	}
-	if spec.Get("containers").Len() == 0 {
-		f.add(nil, "spec.containers", "a pod needs a container")
-	}
-	volumes, names, hostPorts := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, volume := range spec.Get("volumes").All() {
-		f.once(volumes, volume.Value.Get("name"), "spec.volumes", "volume name")
-	}
-	hostNetwork, windows := spec.Get("hostNetwork").Str() == "true", spec.Dig("os", "name").Str() == "windows"
-	for list, container := range Containers(pod) {
-		f.once(names, container.Get("name"), "spec", "container name")
-		refuse := func(cause string) { f.add(container, "spec."+list+"["+container.Get("name").Str()+"]", cause) }
-		for _, field := range [...]string{"volumeMounts", "volumeDevices"} {
-			for _, mount := range container.Get(field).All() {
-				if name := mount.Value.Get("name").Str(); !volumes[name] {
-					refuse(fmt.Sprintf("it mounts the volume %q, which the pod lacks", name))
-				}
-			}
-		}
-		for _, port := range container.Get("ports").All() {
-			host := port.Value.Get("hostPort").Str()
-			if host == "" || host == "0" {
-				continue
-			}
-			if hostNetwork && host != port.Value.Get("containerPort").Str() {
-				refuse("with hostNetwork, hostPort must equal containerPort")
-			}
-			if list == "containers" {
-				f.once(hostPorts, tree.NewString(port.Value.Get("hostIP").Str()+":"+host+"/"+Protocol(port.Value)), "spec", "hostPort")
-			}
-		}
-		for _, claim := range container.Dig("resources", "claims").All() {
-			if name := claim.Value.Get("name").Str(); spec.Get("resourceClaims").Find("name", name) == nil {
-				refuse(fmt.Sprintf("it uses the resource claim %q, which the pod lacks", name))
-			}
-		}
-		for _, setting := range container.Get("securityContext").All() {
-			if windows && setting.Key != "windowsOptions" && setting.Key != "runAsNonRoot" && !setting.Value.IsNull() {
-				refuse("a Windows pod cannot set securityContext." + setting.Key)
-			}
-		}
-	}
-	if !spec.Get("resources").IsEmpty() {
-		f.budget(pod)
-	}
-}
-
-func (f *Faults) once(seen map[string]bool, name *tree.Node, path, what string) {
-	if seen[name.Str()] {
-		f.add(name, path, fmt.Sprintf("the %s %q is used twice", what, name.Str()))
-	}
-	seen[name.Str()] = true
-}
-
-// Protocol returns a port's protocol.
-func Protocol(port *tree.Node) string {
-	if protocol := port.Get("protocol").Str(); protocol != "" {
-		return protocol
-	}
-	return "TCP"
 }

@@ -96,37 +96,3 @@ func (f *Faults) Annotations(n *tree.Node, path string) {
 func (f *Faults) key(entry tree.Entry, key, path string) {
 	f.text(&tree.Node{Kind: tree.String, Text: key, Start: entry.Value.Start}, path+"."+entry.Key, validation.IsQualifiedName)
 }
-
-// settings checks those fields of a pod's spec that a mutator is likely to set.
-func (f *Faults) settings(spec *tree.Node) {
-	f.oneOf(spec, "spec", "restartPolicy", "Always", "OnFailure", "Never")
-	f.oneOf(spec, "spec", "dnsPolicy", "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
-	f.oneOf(spec, "spec", "preemptionPolicy", "PreemptLowerPriority", "Never")
-	f.between(spec, "spec", "activeDeadlineSeconds", 1, maxInt32)
-	if spec.Get("dnsPolicy").Str() == "None" {
-		f.required(spec, "spec", "dnsConfig")
-	}
-	for _, field := range []string{"serviceAccountName", "priorityClassName", "runtimeClassName", "nodeName", "hostname", "subdomain"} {
-		if spec.Get(field).Str() != "" {
-			f.text(spec.Get(field), "spec."+field, validation.IsDNS1123Subdomain)
-		}
-	}
-	if !spec.Get("ephemeralContainers").IsEmpty() {
-		f.add(spec, "spec.ephemeralContainers", "cannot be set on a new pod")
-	}
-	f.identity(spec.Get("securityContext"), "spec.securityContext")
-	each(spec.Get("tolerations"), "spec.tolerations", "key", func(toleration *tree.Node, path string) {
-		f.oneOf(toleration, path, "operator", "Equal", "Exists", "Lt", "Gt")
-		f.oneOf(toleration, path, "effect", "NoSchedule", "PreferNoSchedule", "NoExecute")
-		if toleration.Get("operator").Str() != "Exists" {
-			f.required(toleration, path, "key")
-		} else if toleration.Get("value").Str() != "" {
-			f.add(toleration, path, "the operator Exists takes no value")
-		}
-	})
-	each(spec.Get("topologySpreadConstraints"), "spec.topologySpreadConstraints", "topologyKey", func(constraint *tree.Node, path string) {
-		f.required(constraint, path, "maxSkew", "topologyKey", "whenUnsatisfiable")
-		f.between(constraint, path, "maxSkew", 1, maxInt32)
-		f.oneOf(constraint, path, "whenUnsatisfiable", "DoNotSchedule", "ScheduleAnyway")
-	})
-}

@@ -17,7 +17,9 @@ const version = 1
 type Record struct {
 	Workload workload.Identity
 	// Owner is the digest of the owner's pod.
-	Owner    string
+	Owner string
+	// Lifted says that a recall overrode this pod's stamp, as it will for every pod of its template.
+	Lifted   bool
 	Mutators []Mutation
 	// Bare is what to restore when the pod's last annotation goes.
 	Bare Bare
@@ -50,6 +52,9 @@ func (r *Record) String() string {
 	buf = strconv.AppendInt(buf, version, 10)
 	buf = tree.AppendQuoted(append(buf, `,"workload":`...), r.Workload.String())
 	buf = tree.AppendQuoted(append(buf, `,"owner":`...), r.Owner)
+	if r.Lifted {
+		buf = append(buf, `,"lifted":true`...)
+	}
 	if r.Bare.Metadata != nil {
 		buf = r.Bare.Metadata.AppendJSON(append(buf, `,"metadata":`...))
 	}
@@ -82,7 +87,10 @@ func Parse(text string) (*Record, error) {
 	} else if v != version {
 		return nil, errors.New("it is corrupt: no such version")
 	}
-	r := &Record{Owner: root.Get("owner").Str(), Bare: Bare{Metadata: root.Get("metadata"), Annotations: root.Get("annotations")}}
+	r := &Record{
+		Owner: root.Get("owner").Str(), Lifted: root.Get("lifted").Str() == "true",
+		Bare: Bare{Metadata: root.Get("metadata"), Annotations: root.Get("annotations")},
+	}
 	var ok bool
 	r.Workload.Kind, r.Workload.Name, ok = strings.Cut(root.Get("workload").Str(), "/")
 	ok = ok && root.Get("mutators").Is(tree.List) && isBare(r.Bare.Metadata) && isBare(r.Bare.Annotations)

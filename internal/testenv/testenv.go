@@ -3,8 +3,6 @@
 package testenv
 
 import (
-	"bytes"
-	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -13,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Root returns a path in the checkout.
@@ -59,73 +58,6 @@ func OnPath(t testing.TB, name string) string {
 		Missing(t, name)
 	}
 	return path
-}
-
-var (
-	binDir string
-	build  = sync.OnceValues(func() ([]byte, error) {
-		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(binDir, "krispr"), "./cmd/krispr")
-		cmd.Dir = Root()
-		return cmd.CombinedOutput()
-	})
-)
-
-// Main runs the tests of a package that uses Binary.
-func Main(m *testing.M) {
-	var err error
-	if binDir, err = os.MkdirTemp("", "krispr-test-"); err == nil {
-		err = os.Chmod(binDir, 0o755)
-	}
-	if err != nil {
-		panic(err)
-	}
-	status := m.Run()
-	_ = os.RemoveAll(binDir)
-	os.Exit(status)
-}
-
-// Binary returns the path of krispr, built from the checkout.
-func Binary(t testing.TB) string {
-	t.Helper()
-	if output, err := build(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, output)
-	}
-	return filepath.Join(binDir, "krispr")
-}
-
-// Result is how a program ended.
-type Result struct {
-	Stdout, Stderr string
-	Status         int
-}
-
-// Try runs a command to its end.
-func Try(t testing.TB, cmd *exec.Cmd, stdin string) Result {
-	t.Helper()
-	var stdout, stderr bytes.Buffer
-	if cmd.Stdout, cmd.Stderr = &stdout, &stderr; cmd.Stdin == nil {
-		cmd.Stdin = strings.NewReader(stdin)
-	}
-	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
-		t.Fatalf("%v: %v", cmd.Args, err)
-	}
-	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Status: cmd.ProcessState.ExitCode()}
-}
-
-// Run runs a command that must succeed, and returns its output.
-func Run(t testing.TB, cmd *exec.Cmd, stdin string) string {
-	t.Helper()
-	r := Try(t, cmd, stdin)
-	if r.Status != 0 {
-		t.Fatalf("%v: exit %d\n%s%.2000s", cmd.Args, r.Status, r.Stderr, r.Stdout)
-	}
-	return r.Stdout
-}
-
-// Krispr returns a command that runs the binary.
-func Krispr(t testing.TB, args ...string) *exec.Cmd {
-	t.Helper()
-	return exec.Command(Binary(t), args...)
 }
 
 // Read returns a file's content.
@@ -199,4 +131,24 @@ func Equal[T comparable](t testing.TB, what string, got, want T) {
 // Doc returns a config document. spec is YAML on one line.
 func Doc(kind, name, spec string) string {
 	return "---\napiVersion: krispr.dev/v1\nkind: " + kind + "\nmetadata: {name: " + name + "}\nspec: " + spec + "\n"
+}
+
+// Eventually waits until problem returns "", and fails with the last problem after two minutes.
+func Eventually(t testing.TB, problem func() string) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		if last := problem(); last == "" {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatal(last)
+		}
+	}
+}
+
+// Want returns a problem for Eventually, unless got is want.
+func Want(what, got, want string) string {
+	if got == want {
+		return ""
+	}
+	return what + ":\n got " + got + "\nwant " + want
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/krispr/krispr/internal/testenv"
 	"github.com/krispr/krispr/internal/testenv/oracle"
+	"github.com/krispr/krispr/internal/testenv/review"
 )
 
 func podList(pods ...oracle.Object) string {
@@ -59,6 +60,17 @@ gone (removed)  0        1       1      0         2026-03-16
 	fails(t, "", args, "the input is empty")
 	fails(t, list[:len(list)/2], args, "<stdin>:1: invalid JSON")
 	fails(t, list[:strings.Index(list, `},{"apiVersion"`)+1], args, "<stdin>:1: invalid JSON")
+}
+
+// Its template still has the recalled image, so a restart gives it today's config, though its stamp is fresh.
+func TestAPodWhosePauseWasLiftedIsNotPausedAgain(t *testing.T) {
+	config := func(tag string) string {
+		return configDir(t, sidecar("logs", tag), recall("{mutator: logs, images: ['*:1']}"))
+	}
+	pod := webPod(t, mutate(t, configDir(t, sidecar("logs", "1")), daysAgo(1), web))
+	pod = review.Patched(t, pod, review.Send(t, handler(load(t, config("2"))), "/mutate", review.Body(pod)))
+	testenv.Contains(t, run(t, podList(pod), "status", "-m", config("2"), "-o", "json"), `"current": 1`)
+	testenv.Contains(t, run(t, podList(pod), "status", "-m", config("3"), "-o", "json"), `"stale": 1`)
 }
 
 func TestAnOwnersTextIsOnlyAValueInStatus(t *testing.T) {

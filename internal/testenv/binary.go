@@ -1,0 +1,102 @@
+package testenv
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+var binDir string
+
+// Main runs the tests of a package that uses Binary.
+func Main(m *testing.M, cleanUp ...func()) {
+	var err error
+	if binDir, err = os.MkdirTemp("", "krispr-test-"); err == nil {
+		err = os.Chmod(binDir, 0o755)
+	}
+	if err != nil {
+		panic(err)
+	}
+	status := m.Run()
+	for _, f := range cleanUp {
+		f()
+	}
+	_ = os.RemoveAll(binDir)
+	os.Exit(status)
+}
+
+// builder returns a function that builds krispr once, into a directory of that name.
+func builder(name string, flags ...string) func(testing.TB) string {
+	build := sync.OnceValues(func() ([]byte, error) {
+		cmd := exec.Command("go", slices.Concat([]string{"build", "-o", filepath.Join(binDir, name, "krispr")}, flags, []string{"./cmd/krispr"})...)
+		cmd.Dir = Root()
+		return cmd.CombinedOutput()
+	})
+	return func(t testing.TB) string {
+		t.Helper()
+		if output, err := build(); err != nil {
+			t.Fatalf("go build: %v\n%s", err, output)
+		}
+		return filepath.Join(binDir, name, "krispr")
+	}
+}
+
+var plain, racy = builder("plain", "-ldflags=-s -w"), builder("race", "-race")
+
+// Binary returns the path of krispr, built from the checkout.
+func Binary(t testing.TB) string { return plain(t) }
+
+// RaceBinary is like Binary, but has the race detector if the test does.
+func RaceBinary(t testing.TB) string {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return racy(t)
+	}
+	return plain(t)
+}
+
+// Path returns a PATH variable on which krispr comes first, and then more.
+func Path(t testing.TB, more ...string) string {
+	return "PATH=" + strings.Join(slices.Concat([]string{filepath.Dir(Binary(t))}, more, []string{os.Getenv("PATH")}), string(os.PathListSeparator))
+}
+
+// Result is how a program ended.
+type Result struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Try runs a command to its end.
+func Try(t testing.TB, cmd *exec.Cmd, stdin string) Result {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	if cmd.Stdout, cmd.Stderr = &stdout, &stderr; cmd.Stdin == nil {
+		cmd.Stdin = strings.NewReader(stdin)
+	}
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		t.Fatalf("%v: %v", cmd.Args, err)
+	}
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Status: cmd.ProcessState.ExitCode()}
+}
+
+// Run runs a command that must succeed, and returns its output.
+func Run(t testing.TB, cmd *exec.Cmd, stdin string) string {
+	t.Helper()
+	r := Try(t, cmd, stdin)
+	if r.Status != 0 {
+		t.Fatalf("%v: exit %d\n%s%.2000s", cmd.Args, r.Status, r.Stderr, r.Stdout)
+	}
+	return r.Stdout
+}
+
+// Krispr returns a command that runs the binary.
+func Krispr(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	return exec.Command(Binary(t), args...)
+}

@@ -1,0 +1,181 @@
+// Package cluster runs a real control plane on loopback: etcd, kube-apiserver and
+// kube-controller-manager. With no scheduler and no kubelet, pods are admitted and stored but never run.
+package cluster
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+// Cluster is a control plane. Its zero value is ready to Start.
+type Cluster struct {
+	Kubeconfig string
+
+	dir, url, token string
+	client          *http.Client
+	processes       []*exec.Cmd
+}
+
+// FreeAddress returns a loopback address that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.Check(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Start brings the cluster up, with more flags for the API server. Stop is due even if it fails.
+func (c *Cluster) Start(t testing.TB, flags ...string) {
+	t.Helper()
+	var err error
+	c.dir, err = os.MkdirTemp("", "krispr-cluster-")
+	testenv.Check(t, err)
+	file := func(name string) string { return filepath.Join(c.dir, name) }
+	etcd, peer, api := "http://"+FreeAddress(t), "http://"+FreeAddress(t), FreeAddress(t)
+	c.url, c.token, c.Kubeconfig = "https://"+api, rand.Text(), file("kubeconfig")
+
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	testenv.Check(t, err)
+	der, err := x509.MarshalECPrivateKey(key)
+	testenv.Check(t, err)
+	testenv.Write(t, file("sa.key"), string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})))
+	testenv.Write(t, file("tokens.csv"), c.token+",admin,admin,system:masters\n")
+	testenv.Write(t, c.Kubeconfig, fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: test,
+  clusters: [{name: test, cluster: {server: %q, certificate-authority: %q}}],
+  users: [{name: test, user: {token: %q}}], contexts: [{name: test, context: {cluster: test, user: test}}]}`, c.url, file("apiserver.crt"), c.token))
+	testenv.Check(t, os.Chmod(c.Kubeconfig, 0o600))
+
+	c.run(t, "etcd", "--data-dir", file("etcd"), "--listen-client-urls", etcd, "--advertise-client-urls", etcd,
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
+	// Endpoints may not hold a loopback address, so there is no reconciler for them.
+	c.run(t, "kube-apiserver", append([]string{
+		"--etcd-servers", etcd, "--bind-address", "127.0.0.1", "--secure-port", strings.TrimPrefix(api, "127.0.0.1:"),
+		"--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none", "--cert-dir", c.dir,
+		"--token-auth-file", file("tokens.csv"), "--authorization-mode", "RBAC", "--allow-privileged",
+		"--service-account-issuer", "https://kubernetes.default.svc", "--service-cluster-ip-range", "10.96.0.0/24",
+		"--service-account-key-file", file("sa.key"), "--service-account-signing-key-file", file("sa.key"),
+	}, flags...)...)
+	testenv.Eventually(t, func() string {
+		roots := x509.NewCertPool()
+		if data, _ := os.ReadFile(file("apiserver.crt")); roots.AppendCertsFromPEM(data) {
+			c.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+			if status, _ := c.Do(http.MethodGet, "/readyz", ""); status == http.StatusOK {
+				return ""
+			}
+		}
+		log := testenv.Read(t, file("kube-apiserver.log"))
+		return "the API server is not ready:\n" + log[max(len(log)-2000, 0):]
+	})
+	c.run(t, "kube-controller-manager", "--kubeconfig", c.Kubeconfig, "--secure-port", "0", "--leader-elect=false", "--kube-api-qps", "200",
+		"--service-account-private-key-file", file("sa.key"), "--root-ca-file", file("apiserver.crt"), "--flex-volume-plugin-dir", file("flex"))
+	c.Namespace(t, "default")
+}
+
+func (c *Cluster) run(t testing.TB, name string, args ...string) {
+	log, err := os.Create(filepath.Join(c.dir, name+".log"))
+	testenv.Check(t, err)
+	defer log.Close()
+	cmd := exec.Command(testenv.Tool(t, name), args...)
+	cmd.Stdout, cmd.Stderr = log, log
+	testenv.Check(t, cmd.Start())
+	c.processes = append(c.processes, cmd)
+}
+
+// Stop ends the processes and removes their files.
+func (c *Cluster) Stop() {
+	for _, cmd := range slices.Backward(c.processes) {
+		_ = cmd.Process.Kill() // there is nothing to save
+		_ = cmd.Wait()
+	}
+	_ = os.RemoveAll(c.dir)
+}
+
+// Do sends a request to the API server. The status is 0 if there was no answer.
+func (c *Cluster) Do(method, path, body string) (int, string) {
+	request, err := http.NewRequest(method, c.url+path, strings.NewReader(body))
+	if err != nil {
+		return 0, err.Error()
+	}
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}}
+	response, err := c.client.Do(request)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer response.Body.Close()
+	data, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(data)
+}
+
+// DryRun has the API server admit an object without storing it, and returns its answer.
+func (c *Cluster) DryRun(namespace string, object oracle.Object) (accepted bool, answer string) {
+	prefix := "/apis/"
+	if object["apiVersion"] == "v1" {
+		prefix = "/api/"
+	}
+	path := fmt.Sprint(prefix, object["apiVersion"], "/namespaces/", namespace, "/", strings.ToLower(oracle.Text(object, "kind")), "s?dryRun=All&fieldValidation=Strict")
+	status, answer := c.Do(http.MethodPost, path, oracle.JSON(object))
+	return status == http.StatusCreated, answer
+}
+
+// Command returns a kubectl command for this cluster.
+func (c *Cluster) Command(t testing.TB, args ...string) *exec.Cmd {
+	return exec.Command(testenv.Tool(t, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig, "--cache-dir", filepath.Join(c.dir, "cache")}, args...)...)
+}
+
+// Kubectl runs a kubectl command that must succeed.
+func (c *Cluster) Kubectl(t testing.TB, args ...string) string {
+	t.Helper()
+	return testenv.Run(t, c.Command(t, args...), "")
+}
+
+// Apply applies manifests that name their namespace, or need none.
+func (c *Cluster) Apply(t testing.TB, manifests string, flags ...string) {
+	t.Helper()
+	testenv.Run(t, c.Command(t, append([]string{"apply", "-f", "-"}, flags...)...), manifests)
+}
+
+// Get returns the object at a path.
+func (c *Cluster) Get(t testing.TB, path string) oracle.Object {
+	t.Helper()
+	status, body := c.Do(http.MethodGet, path, "")
+	if status != http.StatusOK {
+		t.Fatalf("GET %s: %d %s", path, status, body)
+	}
+	return oracle.Objects(t, body)[0]
+}
+
+// Pods returns the pods of a namespace.
+func (c *Cluster) Pods(t testing.TB, namespace string) []oracle.Object {
+	t.Helper()
+	return oracle.Items(c.Get(t, "/api/v1/namespaces/"+namespace+"/pods")["items"])
+}
+
+// Namespace makes a namespace if need be, and waits until it takes pods.
+func (c *Cluster) Namespace(t testing.TB, name string) string {
+	t.Helper()
+	c.Do(http.MethodPost, "/api/v1/namespaces", `{"metadata":{"name":"`+name+`"}}`)
+	testenv.Eventually(t, func() string {
+		if status, body := c.Do(http.MethodGet, "/api/v1/namespaces/"+name+"/serviceaccounts/default", ""); status != http.StatusOK {
+			return body
+		}
+		return ""
+	})
+	return name
+}

@@ -1,0 +1,137 @@
+package cluster
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/krispr/krispr/internal/config"
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+	"github.com/krispr/krispr/internal/testenv/serve"
+)
+
+const system = "/namespaces/krispr-system/"
+
+// Kubelet does for Krispr's own Deployment what a kubelet and the cluster's network would.
+type Kubelet struct {
+	*serve.Webhook
+	cluster *Cluster
+	// root stands for the container's file system.
+	root, certs string
+}
+
+// Kubelet returns a Kubelet, and takes Krispr's webhooks out of the cluster when the test ends.
+func (c *Cluster) Kubelet(t testing.TB) *Kubelet {
+	t.Cleanup(func() { c.Uninstall(t) })
+	return &Kubelet{cluster: c, root: t.TempDir(), certs: t.TempDir()}
+}
+
+// Uninstall stops the API server from calling any webhook.
+func (c *Cluster) Uninstall(t testing.TB) {
+	c.Kubectl(t, "delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--all")
+}
+
+// Install is Apply for the output of krispr install with a config.
+func (k *Kubelet) Install(t testing.TB, dir string, flags ...string) *Kubelet {
+	t.Helper()
+	k.Apply(t, testenv.Run(t, testenv.Krispr(t, append([]string{"install", "-m", dir, "--image", "krispr:test", "--cert-dir", k.certs}, flags...)...), ""))
+	return k
+}
+
+// Apply applies the output of krispr install, and waits until it is in force.
+//
+// The API server must accept every object as it is. But no cluster network runs here, so the
+// Service is stored as a name for 127.0.0.1, and the configurations with the server's own port.
+func (k *Kubelet) Apply(t testing.TB, manifests string) {
+	t.Helper()
+	c := k.cluster
+	c.Namespace(t, "krispr-system")
+	c.Kubectl(t, "-n", "krispr-system", "delete", "service", "krispr", "--ignore-not-found")
+	c.Apply(t, manifests, "--dry-run=server")
+	var objects, configurations, ports []oracle.Object
+	for _, object := range oracle.Objects(t, manifests) {
+		if object["webhooks"] != nil {
+			configurations = append(configurations, object)
+			continue
+		}
+		if objects = append(objects, object); object["kind"] == "Service" {
+			ports, object["spec"] = oracle.Items(oracle.Get(object, "spec", "ports")), oracle.Object{"type": "ExternalName", "externalName": "127.0.0.1"}
+		}
+	}
+	c.Apply(t, oracle.JSON(oracle.Object{"apiVersion": "v1", "kind": "List", "items": objects}))
+	k.runPod(t, ports)
+
+	for _, configuration := range configurations {
+		service := oracle.Get(oracle.Items(configuration["webhooks"])[0], "clientConfig", "service").(oracle.Object)
+		testenv.Equal(t, "the Service's port", service["port"], ports[0]["port"])
+		service["port"] = json.Number(strings.TrimPrefix(k.Address, "127.0.0.1:"))
+		c.Apply(t, oracle.JSON(configuration))
+		calls := `krispr_request_duration_seconds_count{endpoint="` + oracle.Text(service, "path")[1:]
+		before := k.Metric(calls)
+		testenv.Eventually(t, func() string {
+			if _, answer := c.DryRun("default", Pod("probe")); k.Metric(calls) == before {
+				return "the API server does not call the webhook: " + answer
+			}
+			return ""
+		})
+	}
+}
+
+// runPod mounts the Deployment's volumes, and runs its container's command if that is not running yet.
+func (k *Kubelet) runPod(t testing.TB, servicePorts []oracle.Object) {
+	t.Helper()
+	pod := oracle.Get(k.cluster.Get(t, "/apis/apps/v1"+system+"deployments/krispr"), "spec", "template", "spec")
+	container := oracle.Items(oracle.Get(pod, "containers"))[0]
+	for _, mount := range oracle.Items(container["volumeMounts"]) {
+		serve.Project(t, filepath.Join(k.root, oracle.Text(mount, "mountPath")), k.volume(t, oracle.Get(pod, "volumes", oracle.Text(mount, "name"))))
+	}
+	var args []string
+	var mutators string
+	for _, arg := range container["args"].([]any) {
+		args = append(args, strings.Replace(arg.(string), "=/", "="+k.root+"/", 1))
+		if dir, ok := strings.CutPrefix(args[len(args)-1], "--mutators="); ok {
+			mutators = dir
+		}
+	}
+	// The server gets other ports here, so check that the real ones fit together.
+	for i, flag := range []string{" --listen=:", " --metrics-listen=:"} {
+		port := oracle.Get(container, "ports", oracle.Text(servicePorts[i], "targetPort"), "containerPort")
+		testenv.Contains(t, strings.Join(args, " "), fmt.Sprintf("%s%v ", flag, port))
+	}
+	if k.Webhook == nil {
+		k.Webhook = serve.Start(t, exec.Command(testenv.Binary(t), args...))
+	}
+	directories, err := config.Read([]string{mutators})
+	testenv.Check(t, err)
+	testenv.Eventually(t, func() string {
+		return testenv.Want("the config is loaded", k.Metric(`krispr_config_info{digest="`+config.Digest(directories)), "1")
+	})
+}
+
+func (k *Kubelet) volume(t testing.TB, volume any) map[string]string {
+	files := map[string]string{}
+	if name := oracle.Text(volume, "configMap", "name"); name != "" {
+		for key, text := range k.cluster.Get(t, "/api/v1"+system+"configmaps/"+name)["data"].(oracle.Object) {
+			files[key] = text.(string)
+		}
+		return files
+	}
+	for key, text := range k.cluster.Get(t, "/api/v1"+system+"secrets/"+oracle.Text(volume, "secret", "secretName"))["data"].(oracle.Object) {
+		data, err := base64.StdEncoding.DecodeString(text.(string))
+		testenv.Check(t, err)
+		files[key] = string(data)
+	}
+	return files
+}
+
+// Pod returns a bare pod with one container, app.
+func Pod(name string) oracle.Object {
+	return oracle.Object{"apiVersion": "v1", "kind": "Pod", "metadata": oracle.Object{"name": name}, "spec": oracle.Object{
+		"containers": []any{oracle.Object{"name": "app", "image": "example.com/app:1"}},
+	}}
+}

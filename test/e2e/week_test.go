@@ -1,0 +1,106 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/cluster"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+// week holds, for the end of each section of the guide, the services that run each tag of the sidecar.
+var week = map[string]string{
+	"Before you start":              "none: ads auth billing cart catalog email inventory orders payment web",
+	"Monday: add a mutator":         "1.0: ads auth billing cart catalog email inventory orders payment web",
+	"Tuesday: a canary for 10%":     "1.0: ads auth billing cart catalog email inventory orders payment; 1.1: web",
+	"Wednesday: raise it to 50%":    "1.0: ads cart email orders payment; 1.1: auth billing catalog inventory web",
+	"Thursday: recall the image":    "1.0: ads auth billing cart catalog email inventory orders payment web",
+	"Friday: roll a service back":   "1.0: ads cart email orders payment; 1.2: auth billing catalog inventory web",
+	"Next week: delete the mutator": "none: ads auth billing cart catalog email inventory orders payment web",
+}
+
+func tagsInUse(pods []oracle.Object) string {
+	byTag := map[string][]string{}
+	for _, pod := range pods {
+		_, tag, ok := strings.Cut(oracle.Text(pod, "spec", "initContainers", "logs", "image"), ":")
+		if !ok {
+			tag = "none"
+		}
+		byTag[tag] = append(byTag[tag], oracle.Text(pod, "metadata", "labels", "app"))
+	}
+	var parts []string
+	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
+		parts = append(parts, tag+": "+strings.Join(slices.Sorted(slices.Values(byTag[tag])), " "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// awaitRollouts waits until each Deployment has one pod, and that is from its latest template.
+func awaitRollouts(t *testing.T, c *cluster.Cluster) {
+	t.Helper()
+	testenv.Eventually(t, func() string {
+		deployments := oracle.Items(c.Get(t, "/apis/apps/v1/namespaces/shop/deployments")["items"])
+		for _, d := range deployments {
+			got := fmt.Sprint(oracle.Get(d, "status", "observedGeneration"), oracle.Get(d, "status", "replicas"), oracle.Get(d, "status", "updatedReplicas"))
+			if want := fmt.Sprint(oracle.Get(d, "metadata", "generation"), "11"); got != want {
+				return testenv.Want(oracle.Text(d, "metadata", "name"), got, want)
+			}
+		}
+		return testenv.Want("pods", fmt.Sprint(len(c.Pods(t, "shop"))), fmt.Sprint(len(deployments)))
+	})
+}
+
+// TestTheWeek runs the commands of docs/rollout.md, and holds what they print against the text blocks there.
+func TestTheWeek(t *testing.T) {
+	c := controlPlane(t)
+	kubelet, dir := c.Kubelet(t), t.TempDir()
+	testenv.Check(t, os.CopyFS(dir, os.DirFS(testenv.Root("examples", "rollout"))))
+	// What krispr install prints is caught on its way to kubectl, since only the kubelet here can route its Service.
+	shim := testenv.Dir(t, "kubectl", fmt.Sprintf(`#!/bin/sh
+if [ "$*" = "apply -f -" ]; then exec cat >installed.yaml; fi
+exec %q --kubeconfig %q --cache-dir %q "$@"
+`, testenv.Tool(t, "kubectl"), c.Kubeconfig, t.TempDir()))
+
+	var functions, printed, section string
+	endSection := func() {
+		if section != "" {
+			testenv.Equal(t, section, tagsInUse(c.Pods(t, "shop")), week[section])
+			delete(week, section)
+		}
+	}
+	dates := regexp.MustCompile(`\d{4}-\d\d-\d\d`)
+	for _, part := range regexp.MustCompile("(?ms)^## (.*?)$|^```(sh|text)\n(.*?)^```").FindAllStringSubmatch(testenv.Read(t, testenv.Root("docs", "rollout.md")), -1) {
+		switch heading, language, block := part[1], part[2], part[3]; {
+		case heading != "":
+			endSection()
+			if section = heading; week[heading] == "" {
+				section = ""
+			}
+		case section == "":
+		case language == "text":
+			testenv.Contains(t, dates.ReplaceAllString(printed, "DATE"), dates.ReplaceAllString(block, "DATE"))
+		case strings.Contains(block, "() {"):
+			functions += block
+		default:
+			shell := in(dir, "bash", "-euo", "pipefail", "-c", functions+block)
+			shell.Env = append(os.Environ(), testenv.Path(t, shim))
+			printed = testenv.Run(t, shell, "")
+			if installed, err := os.ReadFile(filepath.Join(dir, "installed.yaml")); err == nil {
+				kubelet.Apply(t, string(installed))
+				testenv.Check(t, os.Remove(filepath.Join(dir, "installed.yaml")))
+			}
+			awaitRollouts(t, c)
+		}
+	}
+	endSection()
+	testenv.Equal(t, "steps that the guide lacks", len(week), 0)
+}

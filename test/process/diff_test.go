@@ -1,0 +1,42 @@
+//go:build linux
+
+package process_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/krispr/krispr/internal/testenv"
+)
+
+func TestADiffAppliesAndGivesWhatMutateWrites(t *testing.T) {
+	copyInputs := func() string {
+		dir := testenv.Dir(t, "with space/é.yaml", web, "row.json", strings.Repeat(`{"apiVersion":"v1","kind":"Pod","spec":{"containers":[{"name":"a"}]}}`, 2), ".real/x.yaml", web)
+		testenv.Check(t, os.Symlink(".real/x.yaml", filepath.Join(dir, "link.yaml")))
+		for _, name := range []string{"cases", "corpus"} {
+			testenv.Check(t, os.CopyFS(filepath.Join(dir, name), os.DirFS(testenv.Shared(t, name))))
+		}
+		testenv.Check(t, os.Remove(filepath.Join(dir, "cases", "unrendered.yaml")))
+		return dir
+	}
+	in := func(dir string, cmd *exec.Cmd) *exec.Cmd { cmd.Dir = dir; return cmd }
+	krispr := func(dir string, args ...string) *exec.Cmd {
+		return in(dir, testenv.Krispr(t, append(args, "-m", testenv.Shared(t, "mutators"), "--now", "2026-03-01T12:00:00Z", ".")...))
+	}
+	written := copyInputs()
+	diff := testenv.Try(t, krispr(written, "diff"), "")
+	testenv.Equal(t, "status with differences", diff.Status, 1)
+	testenv.Run(t, krispr(written, "mutate", "-w"), "")
+	testenv.Equal(t, "diff with none", testenv.Run(t, krispr(written, "diff"), ""), "")
+
+	for _, apply := range [][]string{{"patch", "-s", "-p1"}, {"git", "apply", "--whitespace=nowarn"}} {
+		patched := copyInputs()
+		testenv.Run(t, in(patched, exec.Command(testenv.OnPath(t, apply[0]), apply[1:]...)), diff.Stdout)
+		testenv.Run(t, exec.Command(testenv.OnPath(t, "diff"), "-r", "--no-dereference", written, patched), "")
+	}
+	list := testenv.Try(t, testenv.Krispr(t, "diff", "-m", testenv.Shared(t, "mutators"), testenv.Shared(t, "cases", "list.yaml")), "")
+	testenv.Equal(t, "removed lines in a List's diff", strings.Count(list.Stdout, "\n-"), 0)
+}
