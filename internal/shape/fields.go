@@ -24,7 +24,7 @@ func Fields(t reflect.Type) []Field {
 	for i := range t.NumField() {
 		field := t.Field(i)
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case name == "" && field.Anonymous:
+		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
 			fields = append(fields, Fields(field.Type)...)
 		case name != "" && name != "-":
 			fields = append(fields, Field{Name: name, Type: field.Type, Tag: field.Tag})

@@ -1,0 +1,113 @@
+// Package bench_test measures Krispr beside its peers. Each benchmark takes turns
+// between the contenders, checks their output, and prints its goals. With -short
+// the inputs are small and the figures mean nothing.
+package bench_test
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/krispr/krispr/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// scaled returns n, or small in a short run.
+func scaled(n, small int) int {
+	if testing.Short() {
+		return small
+	}
+	return n
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func report(what string, value float64, unit, goal string, met bool) {
+	verdict := map[bool]string{true: "met", false: "MISSED"}[met]
+	if testing.Short() {
+		verdict = "not judged"
+	}
+	fmt.Printf("%-66s %8.2f %-3s goal %s: %s\n", what, value, unit, goal, verdict)
+}
+
+func atLeast(what string, value float64, unit string, goal float64) {
+	report(what, value, unit, fmt.Sprint("at least ", goal), value >= goal)
+}
+
+func atMost(what string, value float64, unit string, goal float64) {
+	report(what, value, unit, fmt.Sprint("at most ", goal), value <= goal)
+}
+
+// release is krispr as it is shipped, and peak is the program that measures.
+var release, peak string
+
+var buildOnce sync.Once
+
+func build(b *testing.B) {
+	buildOnce.Do(func() {
+		dir := filepath.Dir(testenv.Binary(b))
+		release, peak = filepath.Join(dir, "release"), filepath.Join(dir, "peak")
+		testenv.Run(b, exec.Command("make", "-C", testenv.Root(), "build", "BIN="+release), "")
+		testenv.Run(b, exec.Command("go", "build", "-o", peak, "./peak"), "")
+	})
+}
+
+func krispr(b *testing.B, args ...string) []string {
+	build(b)
+	return append([]string{release}, args...)
+}
+
+// contender is a command, whose output must have mark exactly marks times.
+type contender struct {
+	name  string
+	args  []string
+	stdin func() io.Reader
+	mark  string
+	marks int
+	// ms and mb are the medians of its time and of its peak memory.
+	ms, mb float64
+}
+
+func (c *contender) run(b *testing.B, output string) (ms, mb float64) {
+	out, err := os.Create(output)
+	testenv.Check(b, err)
+	defer out.Close()
+	var stderr strings.Builder
+	cmd := exec.Command(peak, c.args...)
+	if cmd.Stdout, cmd.Stderr = out, &stderr; c.stdin != nil {
+		cmd.Stdin = c.stdin()
+	}
+	if err := cmd.Run(); err != nil {
+		b.Fatalf("%v: %v\n%s", c.args, err, &stderr)
+	}
+	_, err = fmt.Sscan(stderr.String()[strings.LastIndexByte(stderr.String(), '\n')+1:], &ms, &mb)
+	testenv.Check(b, err)
+	return ms / 1e6, mb * 1024 / 1e6
+}
+
+// race runs the contenders in turn, so that a slow spell of the machine hits them all.
+func race(b *testing.B, rounds int, contenders ...*contender) {
+	b.Helper()
+	build(b)
+	output := filepath.Join(b.TempDir(), "output")
+	times, peaks := make([][]float64, len(contenders)), make([][]float64, len(contenders))
+	for round := range scaled(rounds, 1) {
+		for i, c := range contenders {
+			ms, mb := c.run(b, output)
+			if times[i], peaks[i] = append(times[i], ms), append(peaks[i], mb); round == 0 {
+				testenv.Equal(b, c.name+": "+c.mark, strings.Count(testenv.Read(b, output), c.mark), c.marks)
+			}
+		}
+	}
+	for i, c := range contenders {
+		c.ms, c.mb = median(times[i]), median(peaks[i])
+		fmt.Printf("  %-44s %9.1f ms %6.1f MB\n", c.name, c.ms, c.mb)
+	}
+}

@@ -1,0 +1,108 @@
+package bench_test
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+func mutating(b *testing.B, name, path string, pods int) *contender {
+	return &contender{name: name, args: krispr(b, "mutate", "-m", testenv.Shared(b, "mutators"), path), mark: shipper, marks: pods}
+}
+
+func yq(b *testing.B, path string, pods int) *contender {
+	return &contender{name: "yq -c", args: []string{testenv.Tool(b, "yq"), "-c", "--from-file", testenv.Shared(b, "reference.yq"), path}, mark: shipper, marks: pods}
+}
+
+func BenchmarkFleet(b *testing.B) {
+	copies := scaled(84, 2)
+	text := fleet(b, copies)
+	path, pods := file(b, text), 12*copies
+	list := asList(text, "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n")
+	one, peer, ten := mutating(b, "krispr mutate, the fleet", path, pods), yq(b, path, pods), mutating(b, "krispr mutate, ten fleets", file(b, strings.Repeat(text, 10)), 10*pods)
+	function := &contender{
+		name: "krispr fn, the fleet as one ResourceList", args: krispr(b, "fn", "-m", testenv.Shared(b, "mutators")),
+		stdin: func() io.Reader { return strings.NewReader(list) }, mark: shipper, marks: pods,
+	}
+	race(b, 11, one, peer, ten, function)
+
+	patch := oracle.Object{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": oracle.Object{"name": "any"}, "spec": oracle.Object{"template": referencePod(b)}}
+	project := testenv.Dir(b, "in.yaml", text, "patch.yaml", oracle.JSON(patch),
+		"kustomization.yaml", "resources: [in.yaml]\npatches: [{path: patch.yaml, target: {kind: Deployment}}]\n")
+	kustomize := &contender{name: "kustomize build", args: []string{testenv.Tool(b, "kustomize"), "build", project}, mark: shipper, marks: pods}
+	race(b, 1, kustomize)
+
+	atLeast("the fleet: times as fast as yq", peer.ms/one.ms, "x", 2)
+	atLeast("the fleet: times as fast as kustomize", kustomize.ms/one.ms, "x", 30)
+	atMost("the fleet: memory", one.mb, "MB", 100)
+	atMost("ten fleets: time of one", ten.ms/one.ms, "x", 12)
+	atMost("ten fleets: memory of one", ten.mb/one.mb, "x", 2)
+	atMost("krispr fn: time of yq", function.ms/peer.ms, "x", 2)
+}
+
+func BenchmarkCRDs(b *testing.B) {
+	documents := separator.Split(demo(b), -1)
+	few := strings.Join(documents[:10], "---\n")
+	path, pods := file(b, few+crds(b)), strings.Count(few, "kind: Deployment")
+	ours, peer := mutating(b, fmt.Sprint("krispr mutate, CRDs around ", pods, " Deployments"), path, pods), yq(b, path, pods)
+	race(b, 21, ours, peer)
+	atLeast("CRD-heavy: times as fast as yq", peer.ms/ours.ms, "x", 10)
+}
+
+func BenchmarkOneFile(b *testing.B) {
+	path := file(b, demo(b))
+	ours, peer := mutating(b, "krispr mutate, 12 Deployments", path, 12), yq(b, path, 12)
+	idle := &contender{name: "krispr version", args: krispr(b, "version"), mark: "krispr", marks: 1}
+	race(b, 51, ours, peer, idle)
+	atLeast("one small file: times as fast as yq", peer.ms/ours.ms, "x", 1)
+	info, err := os.Stat(release)
+	testenv.Check(b, err)
+	atMost("the stripped binary", float64(info.Size())/1e6, "MB", 25)
+}
+
+// BenchmarkGrowth takes each dimension at two sizes. Linear time makes the larger ten times as slow.
+func BenchmarkGrowth(b *testing.B) {
+	const pod = "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n"
+	n := scaled(10, 1)
+	for _, dimension := range []struct {
+		name string
+		size int
+		make func(size int) *contender
+	}{
+		{"items of a List", 96 * n, func(size int) *contender {
+			return mutating(b, "", file(b, asList(fleet(b, size/12), "apiVersion: v1\nkind: List\n")), size)
+		}},
+		{"containers of a pod", 100 * n, func(size int) *contender {
+			text := pod
+			for i := range size {
+				text += fmt.Sprintf("  - name: c%d\n    image: a\n", i)
+			}
+			return mutating(b, "", file(b, strings.Repeat("---\n"+text, 10)), 10)
+		}},
+		{"files", 100 * n, func(size int) *contender {
+			dir := b.TempDir()
+			for i := range size {
+				testenv.Write(b, fmt.Sprint(dir, "/", i, ".yaml"), pod+"  - name: app\n")
+			}
+			return mutating(b, "", dir, size)
+		}},
+		{"mutators", 2 * n, func(size int) *contender {
+			config := ""
+			for i := range size {
+				config += testenv.Doc("ContainerMutator", fmt.Sprint("m", i), fmt.Sprintf(
+					"{container: {image: %s, ports: [{containerPort: %d}]}, volumes: [{name: v%[2]d}], appContainers: {env: [{name: E%[2]d}]}}", shipper, 20000+i))
+			}
+			return &contender{args: krispr(b, "mutate", "-m", testenv.Dir(b, "m.yaml", config), file(b, fleet(b, 2*n))), mark: shipper, marks: 24 * n * size}
+		}},
+	} {
+		small, large := dimension.make(dimension.size), dimension.make(10*dimension.size)
+		small.name, large.name = fmt.Sprint(dimension.size, " ", dimension.name), fmt.Sprint(10*dimension.size, " ", dimension.name)
+		race(b, 5, small, large)
+		atMost("ten times the "+dimension.name+": time", large.ms/small.ms, "x", 12)
+	}
+}

@@ -1,0 +1,122 @@
+package bench_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/cluster"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+// celLiteral spells a value as a policy's CEL wants it: each object with the name of its type.
+func celLiteral(typeName string, value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			parts = append(parts, celLiteral(typeName, item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case oracle.Object:
+		isMap := slices.Contains([]string{"labels", "annotations", "limits", "requests"}, typeName[strings.LastIndexByte(typeName, '.')+1:])
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if isMap {
+				parts = append(parts, oracle.JSON(key)+": "+oracle.JSON(v[key]))
+			} else {
+				parts = append(parts, key+": "+celLiteral(typeName+"."+key, v[key]))
+			}
+		}
+		if isMap {
+			typeName = ""
+		}
+		return typeName + "{" + strings.Join(parts, ", ") + "}"
+	}
+	return oracle.JSON(value)
+}
+
+// policy returns a MutatingAdmissionPolicy for the namespace of its name.
+func policy(name, reinvocation string, mutation oracle.Object) string {
+	const head = "---\napiVersion: admissionregistration.k8s.io/v1beta1\nmetadata: {name: %[1]s}\n"
+	return fmt.Sprintf(head+`kind: MutatingAdmissionPolicy
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+  reinvocationPolicy: %[2]s
+  mutations: [%[3]s]
+`+head+"kind: MutatingAdmissionPolicyBinding\nspec: {policyName: %[1]s}\n", name, reinvocation, oracle.JSON(mutation))
+}
+
+// BenchmarkPodCreation times dry runs on one API server, in a namespace for each contender.
+//
+// A policy can be written in two ways. The apply form does Krispr's job: it merges into any pod, and can be
+// called again after other webhooks. The patch form is the least that a policy can cost: it fits only this pod, once.
+func BenchmarkPodCreation(b *testing.B) {
+	var c cluster.Cluster
+	b.Cleanup(c.Stop)
+	c.Start(b, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
+	mutators := testenv.Dir(b, "settings.yaml", testenv.Doc("Settings", "s", "{excludeNamespaces: [nothing, policy-apply, policy-patch]}"))
+	c.Kubelet(b).Install(b, mutators, "-m", testenv.Shared(b, "mutators"))
+
+	parts := referencePod(b)
+	var operations []string
+	add := func(path, typeName string, value any) {
+		operations = append(operations, fmt.Sprintf(`JSONPatch{op: "add", path: %q, value: %s}`, path, celLiteral("Object."+typeName, value)))
+	}
+	add("/metadata/labels", "metadata.labels", oracle.Get(parts, "metadata", "labels"))
+	add("/metadata/annotations", "metadata.annotations", oracle.Get(parts, "metadata", "annotations"))
+	add("/spec/initContainers", "spec.initContainers", oracle.Get(parts, "spec", "initContainers"))
+	add("/spec/containers/0/env", "spec.containers.env", oracle.Get(parts, "spec", "containers", "server", "env"))
+	add("/spec/containers/0/volumeMounts/-", "spec.containers.volumeMounts", oracle.Get(parts, "spec", "containers", "server", "volumeMounts", "infra-secrets"))
+	add("/spec/containers/-", "spec.containers", oracle.Get(parts, "spec", "containers", "log-shipper"))
+	for _, volume := range oracle.Items(oracle.Get(parts, "spec", "volumes")) {
+		add("/spec/volumes/-", "spec.volumes", volume)
+	}
+	c.Apply(b, policy("policy-patch", "Never", oracle.Object{"patchType": "JSONPatch", "jsonPatch": oracle.Object{"expression": "[" + strings.Join(operations, ", ") + "]"}}))
+	// The apply form may not set a list or a map that is atomic.
+	delete(oracle.Get(parts, "spec", "initContainers", "secrets-init").(oracle.Object), "args")
+	delete(oracle.Get(parts, "spec", "containers", "log-shipper").(oracle.Object), "env")
+	c.Apply(b, policy("policy-apply", "IfNeeded", oracle.Object{"patchType": "ApplyConfiguration", "applyConfiguration": oracle.Object{"expression": celLiteral("Object", parts)}}))
+
+	pod := cluster.Pod("web")
+	oracle.Items(oracle.Get(pod, "spec", "containers"))[0]["name"] = "server"
+	built := oracle.Pod(b, testenv.Run(b, testenv.Krispr(b, "mutate", "-m", testenv.Shared(b, "mutators")), oracle.JSON(pod)))
+	names := []string{"nothing", "krispr", "krispr-built", "policy-apply", "policy-patch"}
+	create := func(namespace string) (problem string) {
+		sent, marks := pod, 1
+		switch namespace {
+		case "nothing":
+			marks = 0
+		case "krispr-built":
+			sent = built
+		}
+		if ok, answer := c.DryRun(namespace, sent); !ok || strings.Count(answer, shipper) != marks {
+			return namespace + ": " + answer
+		}
+		return ""
+	}
+	for _, name := range names {
+		c.Namespace(b, name)
+		testenv.Eventually(b, func() string { return create(name) })
+	}
+	times := map[string][]float64{}
+	for range scaled(30, 1) {
+		for _, name := range names {
+			for range 50 {
+				start := time.Now()
+				testenv.Equal(b, "problem", create(name), "")
+				times[name] = append(times[name], time.Since(start).Seconds()*1e3)
+			}
+		}
+	}
+	for _, name := range names {
+		fmt.Printf("  %-44s %9.2f ms\n", "pod creation, "+name, median(times[name]))
+	}
+	atMost("pod creation: time of a policy in the apply form", median(times["krispr"])/median(times["policy-apply"]), "x", 1)
+	atMost("pod creation: time of a policy in the patch form", median(times["krispr"])/median(times["policy-patch"]), "x", 1)
+}

@@ -1,0 +1,98 @@
+package bench_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/krispr/krispr/internal/shape"
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+// shipper is in the output once for each mutated pod.
+const shipper = "infra/log-shipper:1.4.0"
+
+func file(b *testing.B, content string) string {
+	return filepath.Join(testenv.Dir(b, "in.yaml", content), "in.yaml")
+}
+
+// demo has 12 Deployments among other objects.
+func demo(b *testing.B) string {
+	return testenv.Read(b, testenv.Shared(b, "corpus", "microservices-demo", "release", "kubernetes-manifests.yaml"))
+}
+
+var objectName = regexp.MustCompile(`(?m)^  name: .*`)
+
+// fleet is the demo so many times, renamed.
+func fleet(b *testing.B, copies int) string {
+	var out strings.Builder
+	one := demo(b)
+	for i := range copies {
+		out.WriteString(objectName.ReplaceAllString(one, fmt.Sprint("${0}-", i)))
+	}
+	return out.String()
+}
+
+var separator = regexp.MustCompile(`(?m)^---\n`)
+
+// asList returns the objects of a stream as the items of one list.
+func asList(stream, head string) string {
+	var out strings.Builder
+	out.WriteString(head + "items:\n")
+	for _, text := range separator.Split(stream, -1) {
+		if start := strings.Index(text, "apiVersion:"); start >= 0 {
+			out.WriteString("- " + strings.ReplaceAll(strings.TrimSpace(text[start:]), "\n", "\n  ") + "\n")
+		}
+	}
+	return out.String()
+}
+
+// crds returns 2 MB of CRDs. Like those of real operators, each embeds the schema of a pod, with its descriptions.
+func crds(b *testing.B) string {
+	var schema func(t reflect.Type) oracle.Object
+	schema = func(t reflect.Type) oracle.Object {
+		switch t.Kind() {
+		case reflect.Pointer:
+			return schema(t.Elem())
+		case reflect.Slice:
+			return oracle.Object{"type": "array", "items": schema(t.Elem()), "x-kubernetes-list-type": "atomic"}
+		case reflect.Struct:
+			var docs map[string]string
+			if documented, ok := reflect.Zero(t).Interface().(interface{ SwaggerDoc() map[string]string }); ok {
+				docs = documented.SwaggerDoc()
+			}
+			properties := oracle.Object{}
+			for _, field := range shape.Fields(t) {
+				property := schema(field.Type)
+				property["description"], properties[field.Name] = docs[field.Name], property
+			}
+			return oracle.Object{"type": "object", "properties": properties}
+		}
+		return oracle.Object{"type": t.Kind().String()}
+	}
+	var out strings.Builder
+	for i := 0; out.Len() < 1_900_000; i++ {
+		data, err := yaml.Marshal(oracle.Object{
+			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": oracle.Object{"name": fmt.Sprint("things", i, ".example.com")},
+			"spec": oracle.Object{"versions": []any{oracle.Object{"name": "v1", "schema": oracle.Object{"openAPIV3Schema": schema(reflect.TypeFor[corev1.PodSpec]())}}}},
+		})
+		testenv.Check(b, err)
+		out.WriteString("---\n" + string(data))
+	}
+	return out.String()
+}
+
+// referencePod is what the reference mutators make of a pod whose one container is "server", less the record.
+func referencePod(b *testing.B) oracle.Object {
+	pod := oracle.Pod(b, testenv.Run(b, testenv.Krispr(b, "mutate", "--now", "none", "-m", testenv.Shared(b, "mutators")),
+		`{apiVersion: v1, kind: Pod, spec: {containers: [{name: server}]}}`))
+	delete(oracle.Get(pod, "metadata", "annotations").(oracle.Object), "krispr.dev/injected")
+	return oracle.Object{"metadata": pod["metadata"], "spec": pod["spec"]}
+}

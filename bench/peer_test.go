@@ -1,0 +1,52 @@
+package bench_test
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/krispr/krispr/internal/testenv"
+	"github.com/krispr/krispr/internal/testenv/oracle"
+)
+
+// typedHandler makes the reference mutators' edits the usual way: decode, edit, encode, diff.
+// It returns early for a stamped pod, without even reading the time.
+func typedHandler(b *testing.B) http.Handler {
+	var parts corev1.Pod
+	testenv.Check(b, json.Unmarshal([]byte(oracle.JSON(referencePod(b))), &parts))
+	scheme := runtime.NewScheme()
+	testenv.Check(b, corev1.AddToScheme(scheme))
+	decoder := admission.NewDecoder(scheme)
+	log.SetLogger(logr.Discard())
+	return &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, req admission.Request) admission.Response {
+		var pod corev1.Pod
+		if err := decoder.Decode(req, &pod); err != nil {
+			return admission.Errored(http.StatusBadRequest, err)
+		}
+		if pod.Annotations["krispr.dev/mutated-at"] != "" {
+			return admission.Allowed("")
+		}
+		for i := range pod.Spec.Containers {
+			c := &pod.Spec.Containers[i]
+			c.Env, c.VolumeMounts = append(c.Env, parts.Spec.Containers[0].Env...), append(c.VolumeMounts, parts.Spec.Containers[0].VolumeMounts...)
+		}
+		pod.Spec.InitContainers = slices.Concat(parts.Spec.InitContainers, pod.Spec.InitContainers)
+		pod.Spec.Containers, pod.Spec.Volumes = append(pod.Spec.Containers, parts.Spec.Containers[1]), append(pod.Spec.Volumes, parts.Spec.Volumes...)
+		maps.Copy(pod.Labels, parts.Labels)
+		pod.Annotations = parts.Annotations
+		data, err := json.Marshal(&pod)
+		if err != nil {
+			return admission.Errored(http.StatusInternalServerError, err)
+		}
+		return admission.PatchResponseFromRaw(req.Object.Raw, data)
+	})}
+}
