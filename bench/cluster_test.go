@@ -39,6 +39,24 @@ func celLiteral(typeName string, value any) string {
 	return oracle.JSON(value)
 }
 
+// untypedLiteral spells a value as plain CEL maps and lists, whose members may differ in type only through dyn.
+func untypedLiteral(value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			parts = append(parts, untypedLiteral(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case oracle.Object:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			parts = append(parts, oracle.JSON(key)+": dyn("+untypedLiteral(v[key])+")")
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return oracle.JSON(value)
+}
+
 // policy returns a MutatingAdmissionPolicy for the namespace of its name.
 func policy(name, reinvocation string, mutation oracle.Object) string {
 	const head = "---\napiVersion: admissionregistration.k8s.io/v1beta1\nmetadata: {name: %[1]s}\n"
@@ -65,17 +83,17 @@ func BenchmarkPodCreation(b *testing.B) {
 
 	parts := referencePod(b)
 	var operations []string
-	add := func(path, typeName string, value any) {
-		operations = append(operations, fmt.Sprintf(`JSONPatch{op: "add", path: %q, value: %s}`, path, celLiteral("Object."+typeName, value)))
+	add := func(path string, value any) {
+		operations = append(operations, fmt.Sprintf(`JSONPatch{op: "add", path: %q, value: %s}`, path, untypedLiteral(value)))
 	}
-	add("/metadata/labels", "metadata.labels", oracle.Get(parts, "metadata", "labels"))
-	add("/metadata/annotations", "metadata.annotations", oracle.Get(parts, "metadata", "annotations"))
-	add("/spec/initContainers", "spec.initContainers", oracle.Get(parts, "spec", "initContainers"))
-	add("/spec/containers/0/env", "spec.containers.env", oracle.Get(parts, "spec", "containers", "server", "env"))
-	add("/spec/containers/0/volumeMounts/-", "spec.containers.volumeMounts", oracle.Get(parts, "spec", "containers", "server", "volumeMounts", "infra-secrets"))
-	add("/spec/containers/-", "spec.containers", oracle.Get(parts, "spec", "containers", "log-shipper"))
+	add("/metadata/labels", oracle.Get(parts, "metadata", "labels"))
+	add("/metadata/annotations", oracle.Get(parts, "metadata", "annotations"))
+	add("/spec/initContainers", oracle.Get(parts, "spec", "initContainers"))
+	add("/spec/containers/0/env", oracle.Get(parts, "spec", "containers", "server", "env"))
+	add("/spec/containers/0/volumeMounts/-", oracle.Get(parts, "spec", "containers", "server", "volumeMounts", "infra-secrets"))
+	add("/spec/containers/-", oracle.Get(parts, "spec", "containers", "log-shipper"))
 	for _, volume := range oracle.Items(oracle.Get(parts, "spec", "volumes")) {
-		add("/spec/volumes/-", "spec.volumes", volume)
+		add("/spec/volumes/-", volume)
 	}
 	c.Apply(b, policy("policy-patch", "Never", oracle.Object{"patchType": "JSONPatch", "jsonPatch": oracle.Object{"expression": "[" + strings.Join(operations, ", ") + "]"}}))
 	// The apply form may not set a list or a map that is atomic.

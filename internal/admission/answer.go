@@ -46,8 +46,7 @@ func (a *answer) warn(warning string) {
 	}
 }
 
-func (a *answer) encode(uid string) []byte {
-	buf := make([]byte, 0, 512+base64.StdEncoding.EncodedLen(len(a.patch)))
+func (a *answer) encode(buf []byte, uid string) []byte {
 	buf = append(buf, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":`...)
 	buf = tree.AppendQuoted(buf, uid)
 	if a.denial == "" {

@@ -11,9 +11,11 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/krispr/krispr/internal/core"
+	"github.com/krispr/krispr/internal/tree"
 )
 
 // Options configure a Handler.
@@ -56,7 +58,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithDeadline(r.Context(), start.Add(timeAllowed(r)))
 	defer cancel()
 
-	req, release, err := h.intake.read(ctx, w, r)
+	memory := scratches.Get().(*scratch)
+	defer memory.recycle()
+	req, release, err := h.intake.read(ctx, w, r, &memory.builder)
 	defer release()
 	if refusal, ok := errors.AsType[*refusal](err); ok {
 		h.Log.LogAttrs(ctx, slog.LevelWarn, "refused a request", slog.Int("status", refusal.status), slog.String("cause", refusal.cause))
@@ -64,7 +68,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, refusal.cause, refusal.status)
 		return
 	}
-	req.now = start
+	req.now, req.patchBuffer = start, memory.patch[:0]
 	a := answer{outcome: ignored}
 	if req.isPod() {
 		a = h.guard(ctx, req, decide)
@@ -72,7 +76,25 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.log(ctx, endpoint, req, &a)
 	h.Metrics.request(endpoint, a.outcome, time.Since(start))
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(a.encode(req.uid)) // if the caller has gone, there is nobody to tell
+	_, _ = w.Write(a.encode(memory.answer[:0], req.uid)) // if the caller has gone, there is nobody to tell
+}
+
+// scratch is the memory that one request leaves to the next. No tree outlives its request.
+type scratch struct {
+	builder tree.Builder
+	patch   [6 << 10]byte
+	answer  [9 << 10]byte
+}
+
+var scratches = sync.Pool{New: func() any {
+	s := new(scratch)
+	s.builder.Recycle()
+	return s
+}}
+
+func (s *scratch) recycle() {
+	s.builder.Recycle()
+	scratches.Put(s)
 }
 
 // timeAllowed is the request's timeout, less time for the answer to travel.

@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/krispr/krispr/internal/tree"
 )
 
 const (
@@ -48,7 +50,7 @@ var (
 )
 
 // read returns the request, or a *refusal. release is due in either case.
-func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (req *request, release func(), err error) {
+func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Request, builder *tree.Builder) (req *request, release func(), err error) {
 	release = func() {}
 	hold := func(s *semaphore.Weighted, n int64) bool {
 		if s.Acquire(ctx, n) != nil {
@@ -82,7 +84,7 @@ func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 	if err != nil {
 		return nil, release, asRefusal(err)
 	}
-	req, err = decode(body)
+	req, err = decode(builder, body)
 	return req, release, err
 }
 

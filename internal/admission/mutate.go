@@ -32,7 +32,7 @@ func (h *Handler) mutate(ctx context.Context, req *request) answer {
 
 	a := answer{outcome: result.Reason, workload: result.Workload, notes: make([]note, 0, 2)}
 	if result.Pod != pod {
-		a.patch = patch.Diff(pod, result.Pod).AppendJSON(make([]byte, 0, 3072))
+		a.patch = patch.Diff(pod, result.Pod).AppendJSON(req.patchBuffer)
 	}
 	switch result.Reason {
 	case core.Paused:

@@ -24,8 +24,9 @@ type request struct {
 	group, kind, subResource string
 	object, oldObject        *tree.Node
 	// unreadable is set if the envelope is good, but the objects are beyond the limits.
-	unreadable error
-	now        time.Time
+	unreadable  error
+	now         time.Time
+	patchBuffer []byte
 }
 
 // isPod reports whether the request is for a pod itself, in a namespace.
@@ -45,8 +46,7 @@ func (r *request) pod() (*tree.Node, error) {
 	return r.object, nil
 }
 
-func decode(body string) (*request, error) {
-	builder := tree.NewBuilder(2 * len(body))
+func decode(builder *tree.Builder, body string) (*request, error) {
 	review, err := builder.ParseJSON(body, maxValues)
 	var unreadable error
 	if fault, ok := errors.AsType[*tree.Error](err); ok && fault.Limit {

@@ -2,8 +2,8 @@ package inject
 
 import (
 	"fmt"
-	"path"
 	"slices"
+	"strings"
 
 	"github.com/krispr/krispr/internal/core"
 	"github.com/krispr/krispr/internal/podspec"
@@ -12,19 +12,18 @@ import (
 
 // clash names what the pod has that the parts cannot stand beside, or returns "".
 func (p *parts) clash(run *core.Run, pod *tree.Node) string {
-	name, ports := nameOf(p.container), p.container.Get("ports").All()
 	for _, other := range podspec.Containers(pod) {
-		if nameOf(other) == name {
-			return fmt.Sprintf("the pod already has a container named %q", name)
+		if nameOf(other) == p.name {
+			return fmt.Sprintf("the pod already has a container named %q", p.name)
 		}
-		for _, port := range ports {
-			if clash := portClash(port.Value, other); clash != "" {
+		for _, port := range p.ports {
+			if clash := port.clash(other); clash != "" {
 				return fmt.Sprintf("the container %q already has %s", nameOf(other), clash)
 			}
 		}
 	}
 	for _, volume := range p.volumes.All() {
-		other := find(pod.Dig("spec", "volumes"), volume.Value, sameName)
+		other := named(pod.Dig("spec", "volumes"), volume.Value)
 		if other != nil && !podspec.SameVolume(other, volume.Value) || slices.Contains(run.Claims, nameOf(volume.Value)) {
 			return fmt.Sprintf("the pod already has a volume named %q, with another source", nameOf(volume.Value))
 		}
@@ -43,18 +42,23 @@ func (p *parts) clash(run *core.Run, pod *tree.Node) string {
 	return ""
 }
 
-// portClash also refuses what the API server takes: with a port's name used twice, a sidecar would get the Service's traffic.
-func portClash(port, container *tree.Node) string {
+// port is one of the container's ports.
+type port struct{ name, number, host, protocol string }
+
+func newPort(n *tree.Node) port {
+	return port{nameOf(n), n.Get("containerPort").Str(), strings.TrimPrefix(n.Get("hostPort").Str(), "0"), podspec.Protocol(n)}
+}
+
+// clash also refuses what the API server takes: with a port's name used twice, a sidecar would get the Service's traffic.
+func (p port) clash(container *tree.Node) string {
 	for _, item := range container.Get("ports").All() {
-		other := item.Value
-		if nameOf(port) != "" && sameName(port, other) {
-			return fmt.Sprintf("a port named %q", nameOf(port))
-		}
-		for _, field := range [...]string{"containerPort", "hostPort"} {
-			number := port.Get(field).Str()
-			if number != "" && number != "0" && number == other.Get(field).Str() && podspec.Protocol(port) == podspec.Protocol(other) {
-				return "the " + field + " " + number
-			}
+		switch other := item.Value; {
+		case p.name != "" && p.name == nameOf(other):
+			return fmt.Sprintf("a port named %q", p.name)
+		case p.number == other.Get("containerPort").Str() && p.protocol == podspec.Protocol(other):
+			return "the containerPort " + p.number
+		case p.host != "" && p.host == other.Get("hostPort").Str() && p.protocol == podspec.Protocol(other):
+			return "the hostPort " + p.host
 		}
 	}
 	return ""
@@ -62,12 +66,8 @@ func portClash(port, container *tree.Node) string {
 
 // mountClashes reports whether the path is taken. If the owner mounts the same thing there, that mount serves.
 func mountClashes(mount, container *tree.Node) bool {
-	if other := find(container.Get("volumeMounts"), mount, sameMountPath); other != nil {
-		return !sameName(other, mount) || other.Get("subPath").Str() != mount.Get("subPath").Str()
+	if other := mountedAt(container.Get("volumeMounts"), mount); other != nil {
+		return nameOf(other) != nameOf(mount) || other.Get("subPath").Str() != mount.Get("subPath").Str()
 	}
 	return container.Get("volumeDevices").Find("devicePath", mount.Get("mountPath").Str()) != nil
-}
-
-func sameMountPath(a, b *tree.Node) bool {
-	return path.Clean(a.Get("mountPath").Str()) == path.Clean(b.Get("mountPath").Str())
 }

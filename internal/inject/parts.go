@@ -1,7 +1,9 @@
 package inject
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/krispr/krispr/internal/core"
 	"github.com/krispr/krispr/internal/tree"
@@ -9,6 +11,8 @@ import (
 
 // parts is what one pod gets, with every expression filled in.
 type parts struct {
+	name  string
+	ports []port
 	// asSidecar is the container with restartPolicy: Always.
 	container, asSidecar *tree.Node
 	volumes, pullSecrets *tree.Node
@@ -19,8 +23,12 @@ type parts struct {
 func newParts(n *tree.Node) *parts {
 	container := n.Get("container")
 	always := tree.Field("restartPolicy", tree.NewString("Always"))
+	var ports []port
+	for _, item := range container.Get("ports").All() {
+		ports = append(ports, newPort(item.Value))
+	}
 	return &parts{
-		container: container,
+		name: nameOf(container), ports: ports, container: container,
 		asSidecar: tree.NewMap(slices.Insert(slices.Clone(container.All()), container.Index("image")+1, always)...),
 		volumes:   n.Get("volumes"), pullSecrets: n.Get("imagePullSecrets"),
 		env: n.Dig("appContainers", "env"), mounts: n.Dig("appContainers", "volumeMounts"),
@@ -43,8 +51,8 @@ func (p *parts) addTo(run *core.Run, pod *tree.Node, v *variant) *tree.Node {
 			if !isOwners(c) {
 				return c
 			}
-			c = c.With("env", addItems(c.Get("env"), p.env, sameName))
-			return c.With("volumeMounts", addItems(c.Get("volumeMounts"), p.mounts, sameMountPath))
+			c = c.With("env", addItems(c.Get("env"), p.env, named))
+			return c.With("volumeMounts", addItems(c.Get("volumeMounts"), p.mounts, mountedAt))
 		})
 	}
 	// A regular container would keep a Job from ever finishing.
@@ -54,8 +62,8 @@ func (p *parts) addTo(run *core.Run, pod *tree.Node, v *variant) *tree.Node {
 		spec = spec.With("initContainers", p.addInit(run, spec.Get("initContainers"), v))
 	}
 	spec = spec.With("containers", containers)
-	spec = spec.With("volumes", addItems(spec.Get("volumes"), p.volumes, sameName))
-	spec = spec.With("imagePullSecrets", addItems(spec.Get("imagePullSecrets"), p.pullSecrets, sameName))
+	spec = spec.With("volumes", addItems(spec.Get("volumes"), p.volumes, named))
+	spec = spec.With("imagePullSecrets", addItems(spec.Get("imagePullSecrets"), p.pullSecrets, named))
 	return pod.With("metadata", metadata).With("spec", spec)
 }
 
@@ -100,23 +108,26 @@ func addMembers(to, members *tree.Node) *tree.Node {
 	return to
 }
 
-func addItems(to, items *tree.Node, same func(a, b *tree.Node) bool) *tree.Node {
+// addItems appends the items for which find finds no like in the list.
+func addItems(to, items *tree.Node, find func(list, like *tree.Node) *tree.Node) *tree.Node {
 	for _, item := range items.All() {
-		if find(to, item.Value, same) == nil {
+		if find(to, item.Value) == nil {
 			to = to.Append(item.Value)
 		}
 	}
 	return to
 }
 
-func find(list, like *tree.Node, same func(a, b *tree.Node) bool) *tree.Node {
+func nameOf(n *tree.Node) string { return n.Get("name").Str() }
+
+func named(list, like *tree.Node) *tree.Node { return list.Find("name", nameOf(like)) }
+
+func mountedAt(list, like *tree.Node) *tree.Node {
+	at := path.Clean(like.Get("mountPath").Str())
 	for _, item := range list.All() {
-		if same(item.Value, like) {
+		if other := item.Value.Get("mountPath").Str(); strings.Contains(other, path.Base(at)) && path.Clean(other) == at {
 			return item.Value
 		}
 	}
 	return nil
 }
-
-func nameOf(n *tree.Node) string    { return n.Get("name").Str() }
-func sameName(a, b *tree.Node) bool { return nameOf(a) == nameOf(b) }

@@ -28,6 +28,7 @@ func Align(buf []Pair, name string, before, after *tree.Node) []Pair {
 		return a == b || field != "" && ItemKey(name, a) == ItemKey(name, b) || field == "" && tree.Equal(a, b)
 	}
 	head, tail := 0, 0
+	buf = slices.Grow(buf, max(len(old), len(now)))
 	for head < min(len(old), len(now)) && same(old[head].Value, now[head].Value) {
 		buf = append(buf, Pair{head, head})
 		head++

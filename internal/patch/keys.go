@@ -68,8 +68,11 @@ func Key(name string, n *tree.Node, i int) string {
 		return n.Entries[i].Key
 	}
 	key, count := ItemKey(name, n.Entries[i].Value), 1
+	field := MergeKey(name)
+	text := n.Entries[i].Value.Get(field).Str()
 	for _, earlier := range n.Entries[:i] {
-		if ItemKey(name, earlier.Value) == key {
+		// The first test is the cheap one.
+		if (text == "" || earlier.Value.Get(field).Str() == text) && ItemKey(name, earlier.Value) == key {
 			count++
 		}
 	}

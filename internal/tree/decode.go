@@ -153,21 +153,31 @@ func (d *decoder) key(first byte) string {
 
 func (d *decoder) quoted() string {
 	text, start := d.text, d.pos
-	i := start + 1
-	for i < len(text) && literal[text[i]] {
-		i++
-	}
+	i := skipLiteral(text, start+1)
 	if i < len(text) && text[i] == '"' {
 		d.pos = i + 1
 		return text[start+1 : i]
 	}
-	simple := true // nothing but ASCII and escaped quotes, as in embedded JSON
+	return d.escaped(start, i)
+}
+
+// escaped reads the string at start, which is plain only up to i.
+func (d *decoder) escaped(start, i int) string {
+	text := d.text
+	// Most common is embedded JSON, such as a record, which escapes nothing but quotes.
+	var scratch [1024]byte
+	unescaped := append(scratch[:0], text[start+1:i]...)
+	for strings.HasPrefix(text[i:], `\"`) {
+		end := skipLiteral(text, i+2)
+		unescaped, i = append(unescaped, text[i+1:end]...), end
+	}
+	if i < len(text) && text[i] == '"' {
+		d.pos = i + 1
+		return string(unescaped)
+	}
 	for ; i < len(text) && text[i] != '"'; i++ {
 		if text[i] == '\\' {
 			i++
-			simple = simple && i < len(text) && text[i] == '"'
-		} else if !literal[text[i]] {
-			simple = false
 		}
 	}
 	if i >= len(text) {
@@ -175,9 +185,6 @@ func (d *decoder) quoted() string {
 		return ""
 	}
 	d.pos = i + 1
-	if simple {
-		return dropBackslashes(text[start+1 : i])
-	}
 	var value string
 	if err := json.Unmarshal([]byte(text[start:d.pos]), &value); err != nil {
 		d.fail(ErrorAt(start, "invalid JSON: "+err.Error()))
@@ -185,13 +192,4 @@ func (d *decoder) quoted() string {
 		d.fail(ErrorAt(start, "invalid JSON: a string is not UTF-8"))
 	}
 	return value
-}
-
-func dropBackslashes(s string) string {
-	var out strings.Builder
-	out.Grow(len(s))
-	for part := range strings.SplitSeq(s, `\`) {
-		out.WriteString(part)
-	}
-	return out.String()
 }

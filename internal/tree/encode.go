@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -55,16 +56,36 @@ var literal = func() (table [256]bool) {
 	return table
 }()
 
+// skipLiteral returns the offset of the first byte from i on that is not literal.
+func skipLiteral(s string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(s); i += 8 {
+		// Eight bytes at once. Each term sets the high bit of the first byte of its kind.
+		w := Word(s[i:])
+		special := (w - ' '*ones) | (w + ones) | w | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)
+		if special&highs != 0 {
+			return i + bits.TrailingZeros64(special&highs)/8
+		}
+	}
+	for i < len(s) && literal[s[i]] {
+		i++
+	}
+	return i
+}
+
+// Word returns the first eight bytes of s, the first one lowest.
+func Word(s string) uint64 {
+	_ = s[7] // one bounds check lets the compiler make this one load
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
 // AppendQuoted appends s in double quotes, in a form that both JSON and YAML read as s.
 func AppendQuoted(buf []byte, s string) []byte {
 	const digits = "0123456789abcdef"
 	buf = append(buf, '"')
 	done := 0
-	for i := 0; i < len(s); {
-		if literal[s[i]] {
-			i++
-			continue
-		}
+	for i := skipLiteral(s, 0); i < len(s); i = skipLiteral(s, i) {
 		buf = append(buf, s[done:i]...)
 		r, size := utf8.DecodeRuneInString(s[i:])
 		switch {

@@ -68,7 +68,7 @@ func canonicalNumber(text string) string {
 	if text == "-0" {
 		return "0"
 	}
-	if !strings.ContainsAny(text, ".eE") && len(text) <= len("-9223372036854775808") {
+	if IsInteger(text) || !strings.ContainsAny(text, ".eE") && len(text) <= len("-9223372036854775808") {
 		return text
 	}
 	f, err := strconv.ParseFloat(text, 64)
@@ -85,7 +85,7 @@ func canonicalNumber(text string) string {
 // with sorted keys. Equal values have equal digests. Records store digests, so
 // the result for a value must never change.
 func Digest(n *Node, digits int) string {
-	var scratch [1024]byte
+	var scratch [2048]byte
 	sum := sha256.Sum256(n.AppendCanonical(scratch[:0]))
 	var text [2 * sha256.Size]byte
 	hex.Encode(text[:], sum[:(digits+1)/2])

@@ -143,20 +143,28 @@ func (n *Node) With(key string, value *Node) *Node {
 	case i < 0 && value == nil, i >= 0 && entries[i].Value == value:
 		return n
 	case i < 0:
-		return NewMap(slices.Concat(entries, []Entry{Field(key, value)})...)
+		return NewMap(inserted(entries, len(entries), Field(key, value))...)
 	case value == nil:
 		return NewMap(slices.Concat(entries[:i], entries[i+1:])...)
 	default:
-		entries = slices.Clone(entries)
-		entries[i].Value = value
-		return NewMap(entries...)
+		changed := make([]Entry, len(entries))
+		copy(changed, entries)
+		changed[i].Value = value
+		return NewMap(changed...)
 	}
 }
 
 // Insert returns the list n with item at position i.
 func (n *Node) Insert(i int, item *Node) *Node {
-	entries := n.All()
-	return &Node{Kind: List, Entries: slices.Concat(entries[:i], []Entry{{Value: item}}, entries[i:])}
+	return &Node{Kind: List, Entries: inserted(n.All(), i, Entry{Value: item})}
+}
+
+func inserted(entries []Entry, i int, entry Entry) []Entry {
+	result := make([]Entry, len(entries)+1)
+	copy(result, entries[:i])
+	copy(result[i+1:], entries[i:])
+	result[i] = entry
+	return result
 }
 
 // Append returns the list n with item at its end.

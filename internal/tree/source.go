@@ -64,11 +64,32 @@ type Builder struct {
 	nodes   []Node
 	entries []Entry
 	stack   []Entry
+	// firstNodes and firstEntries are the slabs that Recycle uses again.
+	firstNodes   []Node
+	firstEntries []Entry
 }
+
+const maxSlab = 512
 
 // NewBuilder returns a builder for a text of that length.
 func NewBuilder(length int) Builder {
-	return Builder{slab: min(max(length/64, 8), 512), stack: make([]Entry, 0, 32)}
+	return Builder{slab: min(max(length/64, 8), maxSlab), stack: make([]Entry, 0, 32)}
+}
+
+// Recycle readies the builder for another document, in the memory of the last.
+// No node that it has made may be used afterwards.
+func (b *Builder) Recycle() {
+	if b.firstNodes == nil {
+		b.firstNodes, b.firstEntries = make([]Node, maxSlab), make([]Entry, maxSlab)
+	}
+	clear(b.firstNodes[:min(b.count, maxSlab)])
+	clear(b.firstEntries[:min(b.count, maxSlab)])
+	if cap(b.stack) > maxSlab {
+		b.stack = nil
+	}
+	clear(b.stack[:cap(b.stack)])
+	b.Hidden, b.count, b.slab = nil, 0, maxSlab
+	b.nodes, b.entries, b.stack = b.firstNodes, b.firstEntries, b.stack[:0]
 }
 
 // Count returns the number of nodes made so far.
@@ -120,12 +141,15 @@ func repeatsKey(entries []Entry) bool {
 	if len(entries) > smallMap {
 		return len(indexKeys(entries)) < len(entries)
 	}
+	var lengths uint64 // most keys differ in length from all before them
 	for i := range entries {
-		for j := range i {
+		bit := uint64(1) << (len(entries[i].Key) % 64)
+		for j := 0; j < i && lengths&bit != 0; j++ {
 			if entries[i].Key == entries[j].Key {
 				return true
 			}
 		}
+		lengths |= bit
 	}
 	return false
 }

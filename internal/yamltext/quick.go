@@ -49,8 +49,7 @@ func isOrdinary(text string) bool {
 	for i := 0; i < len(text); {
 		if s := text[i:]; len(s) >= 8 {
 			// Eight bytes at once: none is above '~', and each one below ' ' is an LF.
-			w := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-				uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+			w := tree.Word(s)
 			above, below, other := w|(w+ones), ^(w + (0x80-' ')*ones), (w^'\n'*ones)+0x7f*ones
 			if (above|below&other)&highs == 0 {
 				i += 8

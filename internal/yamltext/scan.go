@@ -14,6 +14,9 @@ func at(text string, i int) byte {
 func isBlank(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == 0 }
 
 func skipSpaces(text string, i int) int {
+	for i+8 <= len(text) && text[i:i+8] == "        " {
+		i += 8
+	}
 	for i < len(text) && text[i] == ' ' {
 		i++
 	}
@@ -45,10 +48,20 @@ func LineStart(text string, i int) int {
 
 // LineEnd returns the offset of the next line break, or the length of the text.
 func LineEnd(text string, i int) int {
-	for i < len(text) && text[i] != '\n' && text[i] != '\r' {
-		i++
+	// In windows, or a text with only one kind of break would be searched to its end for the other.
+	for ; i < len(text); i += 256 {
+		window := text[i:min(i+256, len(text))]
+		lf := strings.IndexByte(window, '\n')
+		if lf >= 0 {
+			window = window[:lf]
+		}
+		if cr := strings.IndexByte(window, '\r'); cr >= 0 {
+			return i + cr
+		} else if lf >= 0 {
+			return i + lf
+		}
 	}
-	return i
+	return len(text)
 }
 
 // nextLine returns the start of the line after the one that holds i, or the length of the text.
