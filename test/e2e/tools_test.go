@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,18 @@ func TestKustomize(t *testing.T) {
 	r := testenv.Try(t, kustomize(t, project("fn", "apiVersion: v1\nkind: ConfigMap\ndata: {mutators: "+logsConfig(t, "1", "volume: []")+"}\n")), "")
 	testenv.Equal(t, "a bad config fails the build", r.Status != 0 && r.Stdout == "", true)
 	testenv.Contains(t, r.Stderr, `logs.yaml:5: spec: unknown field "volume"; did you mean "volumes"?`)
+}
+
+func TestTheCommandsOfThePipelinesPage(t *testing.T) {
+	c, home := controlPlane(t), t.TempDir()
+	commands := regexp.MustCompile("(?ms)^```sh\n(.*?)^```").FindAllStringSubmatch(testenv.Read(t, testenv.Root("docs", "pipelines.md")), -1)
+	testenv.Equal(t, "blocks", len(commands), 2)
+	for _, command := range commands {
+		shell := in(testenv.Root(), "sh", "-ec", command[1])
+		shell.Env = append(os.Environ(), testenv.Path(t, filepath.Dir(testenv.Tool(t, "helm"))), "KUBECONFIG="+c.Kubeconfig,
+			"HELM_DATA_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_CACHE_HOME="+home)
+		testenv.Contains(t, testenv.Run(t, shell, ""), "image: prom/statsd-exporter")
+	}
 }
 
 func TestHelm(t *testing.T) {
