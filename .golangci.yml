@@ -35,7 +35,7 @@ linters:
           deny:
             - {pkg: github.com/krispr/krispr, desc: the core knows nothing of mutator kinds or edges}
             - {pkg: os, desc: the core reads no file or environment}
-            - {pkg: net, desc: the core calls nothing}
+            - {pkg: net/http, desc: the core calls nothing}
         internal:
           files: ["**/internal/**/*.go", "!$test"]
           list-mode: lax

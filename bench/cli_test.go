@@ -69,6 +69,14 @@ func BenchmarkOneFile(b *testing.B) {
 func BenchmarkGrowth(b *testing.B) {
 	const pod = "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n"
 	n := scaled(10, 1)
+	mutators := func(size int) *contender {
+		config := ""
+		for i := range size {
+			config += testenv.Doc("ContainerMutator", fmt.Sprint("m", i), fmt.Sprintf(
+				"{container: {image: %s, ports: [{containerPort: %d}]}, volumes: [{name: v%[2]d}], appContainers: {env: [{name: E%[2]d}]}}", shipper, 20000+i))
+		}
+		return &contender{args: krispr(b, "mutate", "-m", testenv.Dir(b, "m.yaml", config), file(b, fleet(b, 2*n))), mark: shipper, marks: 24 * n * size}
+	}
 	for _, dimension := range []struct {
 		name string
 		size int
@@ -91,18 +99,12 @@ func BenchmarkGrowth(b *testing.B) {
 			}
 			return mutating(b, "", dir, size)
 		}},
-		{"mutators", 2 * n, func(size int) *contender {
-			config := ""
-			for i := range size {
-				config += testenv.Doc("ContainerMutator", fmt.Sprint("m", i), fmt.Sprintf(
-					"{container: {image: %s, ports: [{containerPort: %d}]}, volumes: [{name: v%[2]d}], appContainers: {env: [{name: E%[2]d}]}}", shipper, 20000+i))
-			}
-			return &contender{args: krispr(b, "mutate", "-m", testenv.Dir(b, "m.yaml", config), file(b, fleet(b, 2*n))), mark: shipper, marks: 24 * n * size}
-		}},
+		{"mutators", 5, mutators},
+		{"mutators", 2 * n, mutators},
 	} {
 		small, large := dimension.make(dimension.size), dimension.make(10*dimension.size)
 		small.name, large.name = fmt.Sprint(dimension.size, " ", dimension.name), fmt.Sprint(10*dimension.size, " ", dimension.name)
 		race(b, 5, small, large)
-		atMost("ten times the "+dimension.name+": time", large.ms/small.ms, "x", 12)
+		atMost(large.name+": time of "+small.name, large.ms/small.ms, "x", 12)
 	}
 }

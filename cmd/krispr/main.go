@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/krispr/krispr/internal/cli"
 )
@@ -13,6 +14,10 @@ func main() {
 	// This block, whose pages are never touched, lets the heap grow a little between runs.
 	// Unlike a higher GOGC, it does not multiply the memory that a large document needs.
 	ballast := make([]byte, 16<<20)
+	// Near the usual cap of a CI job, collecting more often is better than being killed.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(768 << 20)
+	}
 	status := cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	runtime.KeepAlive(ballast)
 	os.Exit(status)

@@ -12,7 +12,7 @@ import (
 	"github.com/krispr/krispr/internal/workload"
 )
 
-func (h *Handler) validate(_ context.Context, req *request) answer {
+func (h *Handler) validate(ctx context.Context, req *request) answer {
 	pipeline, update := h.Pipeline(), req.operation == admissionv1.Update
 	if !update && req.operation != admissionv1.Create {
 		return answer{outcome: ignored}
@@ -22,7 +22,7 @@ func (h *Handler) validate(_ context.Context, req *request) answer {
 		return a
 	}
 	judge := func(pod *tree.Node) ([]core.Verdict, error) {
-		return pipeline.Judge(core.Input{Pod: pod, Namespace: req.namespace}, h.Vars)
+		return pipeline.Judge(ctx, core.Input{Pod: pod, Namespace: req.namespace}, h.Vars)
 	}
 	pod, err := req.pod()
 	var verdicts, known []core.Verdict

@@ -89,7 +89,7 @@ func misplaced(t workload.Template) []string {
 }
 
 // Revert is an Editor that takes out all that Krispr put in.
-func Revert(_ context.Context, piece manifest.Piece) (Edited, error) {
+func Revert(ctx context.Context, piece manifest.Piece) (Edited, error) {
 	marked := strings.Contains(piece.Body, "krispr.dev")
 	return Edit(piece, func(string) bool { return marked }, func(root *tree.Node) (*tree.Node, []Report, error) {
 		var reports []Report
@@ -97,7 +97,7 @@ func Revert(_ context.Context, piece manifest.Piece) (Edited, error) {
 		root, err := workload.RewriteAnnotated(root, []string{api.Record, api.Stamp}, func(t workload.Template) (*tree.Node, error) {
 			result := core.Result{Workload: t.Identity(), Reason: core.Removed}
 			var err error
-			if result.Pod, err = core.Revert(t.Node); err != nil {
+			if result.Pod, err = core.Revert(ctx, t.Node); err != nil {
 				result.Reason, result.Warnings = core.BadRecord, []string{err.Error()}
 			}
 			reports = append(reports, Report{Result: result, File: piece.File, Line: lines.at(t.Object)})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -39,7 +40,7 @@ pods by the required mutators and the PodChecks. The path - is standard input.`,
 			workloads, denied := 0, 0
 			_, err = a.each(ctx, builder.Mutate, sources, func(_ manifest.Piece, edited build.Edited) error {
 				for _, report := range edited.Reports {
-					lines, err := a.judge(builder, report)
+					lines, err := a.judge(ctx, builder, report)
 					if err != nil {
 						return err
 					}
@@ -68,9 +69,9 @@ pods by the required mutators and the PodChecks. The path - is standard input.`,
 }
 
 // judge returns a line for each reason to deny a mutated workload, and warns of the rest.
-func (a *app) judge(builder build.Builder, report build.Report) (lines string, err error) {
+func (a *app) judge(ctx context.Context, builder build.Builder, report build.Report) (lines string, err error) {
 	report.Input.Pod = report.Pod
-	verdicts, err := builder.Pipeline.Judge(report.Input, builder.Options.Vars)
+	verdicts, err := builder.Pipeline.Judge(ctx, report.Input, builder.Options.Vars)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", report.Place(), err)
 	}

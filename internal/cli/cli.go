@@ -43,9 +43,8 @@ func Main(args []string, stdin *os.File, stdout, stderr io.Writer) int {
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(context.Background())
+	a.interrupts.settle()
 	switch {
-	case a.interrupts.caught():
-		select {} // the signal's goroutine is cleaning up, and ends the process
 	case errors.Is(err, errVerdict), err == nil && a.strict && a.warnings > 0:
 		return exitVerdict
 	case err != nil:

@@ -53,10 +53,10 @@ func (j *job) apply(ctx context.Context) error {
 		return *fault
 	}
 	var err error
-	if j.past, err = undo(j.in.Pod); err != nil {
+	if j.past, err = undo(ctx, j.in.Pod, j.knows); err != nil {
 		j.Reason, j.Detail = BadRecord, err.Error()
 		j.Warnings = append(j.Warnings, j.Detail)
-		return nil
+		return nil //nolint:nilerr // A record that cannot be read is an outcome, and no failure.
 	}
 	j.Earlier, j.Workload = j.past.record, identify(j.in, j.past.record)
 	recall := j.findRecalled()

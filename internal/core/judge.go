@@ -1,6 +1,7 @@
 package core
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -59,11 +60,11 @@ func (p *Pipeline) Judges() bool {
 // Judge returns all that a final pod fails. Owners can write the stamp and the
 // record, so it looks at neither. A demand that cannot be evaluated fails, except
 // that a build which lacks a namespace or a variable gets an error.
-func (p *Pipeline) Judge(in Input, vars map[string]string) ([]Verdict, error) {
+func (p *Pipeline) Judge(ctx context.Context, in Input, vars map[string]string) ([]Verdict, error) {
 	if p.Excludes(in.Namespace) {
 		return nil, nil
 	}
-	s := &rule.Subject{Pod: in.Pod, Workload: identify(in, nil), Namespace: in.Namespace, Vars: vars, Lenient: true}
+	s := &rule.Subject{Context: ctx, Pod: in.Pod, Workload: identify(in, nil), Namespace: in.Namespace, Vars: vars, Lenient: true}
 	var verdicts []Verdict
 	var missing error
 	note := func(name string, warn bool, message string, err error) {

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -44,8 +43,11 @@ func unmark(pod *tree.Node, bare record.Bare) *tree.Node {
 
 // Unmarked returns a pod without its stamp and record, but with the mutations.
 func Unmarked(pod *tree.Node) *tree.Node {
-	p, _ := undo(pod)
-	return cmp.Or(p.unmarked, pod)
+	r, err := record.Parse(pod.Dig("metadata", "annotations", api.Record).Str())
+	if err != nil {
+		return pod
+	}
+	return unmark(pod, r.Bare)
 }
 
 // ownerDigest identifies what the owner wrote. It ignores what other tools add

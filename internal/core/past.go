@@ -1,6 +1,7 @@
 package core
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -27,7 +28,9 @@ type layer struct {
 	intact bool
 }
 
-func undo(pod *tree.Node) (past, error) {
+// undo takes a pod apart. Owners can write records of any length, so it keeps a
+// layer's pod only for the mutators that matter, and gives up when ctx ends.
+func undo(ctx context.Context, pod *tree.Node, matters func(mutator string) bool) (past, error) {
 	var p past
 	var bare record.Bare
 	if text := pod.Dig("metadata", "annotations", api.Record); text != nil {
@@ -43,7 +46,13 @@ func undo(pod *tree.Node) (past, error) {
 	}
 	p.layers = make(map[string]layer, len(p.record.Mutators))
 	for i := range slices.Backward(p.record.Mutators) {
-		l := layer{Mutation: &p.record.Mutators[i], pod: p.owner}
+		if i%8 == 7 && ctx.Err() != nil {
+			return p, fmt.Errorf("the pod is left alone, since its record %s takes too long to undo", api.Record)
+		}
+		l := layer{Mutation: &p.record.Mutators[i]}
+		if matters != nil && matters(l.Name) {
+			l.pod = p.owner
+		}
 		p.owner, l.intact = l.Delta.Undo(p.owner)
 		p.layers[l.Name] = l
 	}
@@ -101,8 +110,8 @@ func withVolumes(pod *tree.Node, volumes []*tree.Node) *tree.Node {
 
 // Revert takes out all that Krispr put into a pod. If the record cannot be read,
 // it returns the pod as it came, and an error to warn with.
-func Revert(pod *tree.Node) (*tree.Node, error) {
-	p, err := undo(pod)
+func Revert(ctx context.Context, pod *tree.Node) (*tree.Node, error) {
+	p, err := undo(ctx, pod, nil)
 	if err != nil {
 		return pod, err
 	}

@@ -39,6 +39,11 @@ func (p *Pipeline) Has(name string) bool {
 	return slices.ContainsFunc(p.Mutators, func(m Mutator) bool { return m.Name == name })
 }
 
+// knows reports whether a mutator or a recall has that name.
+func (p *Pipeline) knows(name string) bool {
+	return p.Has(name) || slices.ContainsFunc(p.Recalls, func(r Recall) bool { return r.Mutator == name })
+}
+
 // Excludes reports whether a namespace is known, and gets nothing.
 func (p *Pipeline) Excludes(namespace string) bool {
 	return namespace != "" && p.Excluded.Match(namespace)

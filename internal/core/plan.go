@@ -22,11 +22,11 @@ type plan struct {
 }
 
 func (j *job) plan(ctx context.Context, excluded bool) (plan, error) {
-	subject := j.subject(j.past.owner)
+	subject := j.subject(ctx, j.past.owner)
 	p, err := j.run(ctx, subject, excluded)
 	if err == nil {
 		if orphans := j.past.orphans(p.result); orphans != nil {
-			subject = j.subject(withVolumes(j.past.owner, orphans))
+			subject = j.subject(ctx, withVolumes(j.past.owner, orphans))
 			p, err = j.run(ctx, subject, excluded)
 		}
 	}
@@ -34,8 +34,8 @@ func (j *job) plan(ctx context.Context, excluded bool) (plan, error) {
 	return p, err
 }
 
-func (j *job) subject(pod *tree.Node) *rule.Subject {
-	return &rule.Subject{Pod: pod, Workload: j.Workload, Namespace: j.in.Namespace, Vars: j.options.Vars, Lenient: j.in.Template == nil}
+func (j *job) subject(ctx context.Context, pod *tree.Node) *rule.Subject {
+	return &rule.Subject{Context: ctx, Pod: pod, Workload: j.Workload, Namespace: j.in.Namespace, Vars: j.options.Vars, Lenient: j.in.Template == nil}
 }
 
 // run applies the mutators in order, and notes each one's outcome as if the pod were new.
@@ -122,7 +122,7 @@ func optsOut(s *rule.Subject) bool {
 func (j *job) skipped(s *rule.Subject) []string {
 	skip := s.Listed(api.Skip)
 	for _, name := range slices.Concat(skip, s.Listed(api.Enable)) {
-		if len(s.Warnings) > 8 || len(name) > 63 || j.Has(name) {
+		if len(name) > 63 || j.Has(name) {
 			continue
 		}
 		names := make([]string, len(j.Mutators))

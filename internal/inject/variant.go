@@ -185,7 +185,7 @@ func (v *variant) partsFor(name string, s *rule.Subject) (*parts, error) {
 		return nil, err
 	}
 	result := checkTypes(n, "spec")
-	if faults := append(result.Faults, v.check(result.Tree, "spec")...); len(faults) > 0 {
+	if faults := slices.Concat(result.Faults, v.check(result.Tree, "spec")); len(faults) > 0 {
 		return nil, core.Refused(faults[0])
 	}
 	return newParts(result.Tree), nil

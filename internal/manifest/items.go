@@ -16,7 +16,7 @@ func Items(source Source) iter.Seq2[Piece, error] {
 		c := cutter{splitter: s, yield: yield}
 		s.take(s.skipBOM(0))
 		for c.ok() && s.has(1) {
-			if i := c.skipBlank(0); s.has(i+1) && s.data[i] == '{' {
+			if i := c.blanks(); s.has(i+1) && s.data[i] == '{' {
 				c.jsonList()
 			} else {
 				c.yamlList()
@@ -49,7 +49,8 @@ func (c *cutter) emit(line int, body string) {
 	}
 }
 
-func (c *cutter) skipBlank(i int) int {
+// blanks returns the length of the white space that comes next.
+func (c *cutter) blanks() (i int) {
 	for c.has(i+1) && c.data[i] <= ' ' {
 		i++
 	}
@@ -87,13 +88,13 @@ func (c *cutter) jsonList() {
 	envelope := c.advance(end)
 	if atItems {
 		for c.ok() {
-			if c.advance(c.skipBlank(0)); !c.has(1) || c.data[0] != '{' {
+			if c.advance(c.blanks()); !c.has(1) || c.data[0] != '{' {
 				break
 			}
 			itemLine := c.Line
 			end, _ = c.jsonUntil(0, false)
 			c.emit(itemLine, c.advance(end))
-			if c.advance(c.skipBlank(0)); !c.has(1) || c.data[0] != ',' {
+			if c.advance(c.blanks()); !c.has(1) || c.data[0] != ',' {
 				break
 			}
 			c.take(1)
@@ -104,7 +105,7 @@ func (c *cutter) jsonList() {
 		envelope += c.advance(end)
 	}
 	c.emit(line, envelope)
-	c.advance(c.skipBlank(0))
+	c.advance(c.blanks())
 }
 
 func (c *cutter) yamlList() {
@@ -129,7 +130,8 @@ func (c *cutter) yamlList() {
 // yamlItems yields the items of the block list that comes next.
 func (c *cutter) yamlItems() {
 	indent := func(line int) (column int, first byte) {
-		for ; c.has(line+column+1) && c.data[line+column] == ' '; column++ {
+		for c.has(line+column+1) && c.data[line+column] == ' ' {
+			column++
 		}
 		if !c.has(line + column + 1) {
 			return -1, 0

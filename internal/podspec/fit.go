@@ -8,8 +8,8 @@ import (
 	"github.com/krispr/krispr/internal/tree"
 )
 
-// maxAnnotations is the API server's limit on the bytes of all keys and values.
-const maxAnnotations = 256 << 10
+// MaxAnnotations is the API server's limit on the bytes of all keys and values.
+const MaxAnnotations = 256 << 10
 
 // fitting checks one container after another against the pod.
 type fitting struct {
@@ -28,8 +28,8 @@ func (f *Faults) fit(pod *tree.Node) {
 	for _, annotation := range pod.Dig("metadata", "annotations").All() {
 		size += len(annotation.Key) + len(annotation.Value.Text)
 	}
-	if size > maxAnnotations {
-		f.add(nil, "metadata.annotations", "more than "+strconv.Itoa(maxAnnotations)+" bytes")
+	if size > MaxAnnotations {
+		f.add(nil, "metadata.annotations", "more than "+strconv.Itoa(MaxAnnotations)+" bytes")
 	}
 	if spec.Get("containers").Len() == 0 {
 		f.add(nil, "spec.containers", "a pod needs a container")

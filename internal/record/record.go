@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/krispr/krispr/internal/podspec"
 	"github.com/krispr/krispr/internal/tree"
 	"github.com/krispr/krispr/internal/workload"
 )
@@ -78,6 +79,9 @@ func (r *Record) String() string {
 
 // Parse reads a record. Its errors quote nothing from the text.
 func Parse(text string) (*Record, error) {
+	if len(text) > podspec.MaxAnnotations {
+		return nil, errors.New("it is corrupt: longer than any that can be stored")
+	}
 	root, err := tree.ParseJSON(text)
 	if err != nil || !root.Get("v").Is(tree.Number) {
 		return nil, errors.New("it is corrupt: not a JSON object with a version")

@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,7 +78,7 @@ func compile(source string, params Params) (*Expr, error) {
 		}
 	}
 	e.output = checked.OutputType()
-	if e.program, err = env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize)); err != nil {
+	if e.program, err = env.Program(checked, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(16), cel.EvalOptions(cel.OptOptimize)); err != nil {
 		return nil, fmt.Errorf("the expression `%s` does not compile: %w", e.source, err)
 	}
 	return e, nil
@@ -116,7 +118,7 @@ func (e *Expr) Holds(s *Subject, params Values) (bool, error) {
 }
 
 func (e *Expr) eval(s *Subject, params Values) (ref.Val, error) {
-	result, _, err := e.program.Eval(activation{subject: s, params: params})
+	result, _, err := e.program.ContextEval(cmp.Or(s.Context, context.Background()), activation{subject: s, params: params})
 	if err == nil {
 		return result, nil
 	}

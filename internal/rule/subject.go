@@ -3,6 +3,7 @@
 package rule
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,13 +24,18 @@ type Subject struct {
 	// Lenient turns an invalid parameter into a warning, and uses its default.
 	Lenient  bool
 	Warnings []string
+	// Context, if not nil, cuts expressions short when it ends.
+	Context context.Context
 
 	celPod ref.Val
 }
 
+// maxWarnings bounds the work that a pod full of odd annotations can cause.
+const maxWarnings = 100
+
 // Warn notes a warning once. It must hold no pod content beyond names, since it is logged.
 func (s *Subject) Warn(warning string) {
-	if !slices.Contains(s.Warnings, warning) {
+	if len(s.Warnings) < maxWarnings && !slices.Contains(s.Warnings, warning) {
 		s.Warnings = append(s.Warnings, warning)
 	}
 }

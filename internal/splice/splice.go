@@ -53,16 +53,18 @@ func Apply(doc *yamltext.Document, root *tree.Node) (Result, error) {
 			s.detachAliases()
 		}
 		result, ok := s.result()
-		if ok && (len(s.edits) == 0 && tree.Equal(doc.Root, root) || proves(result.Text, doc.JSON, root)) {
+		if !ok {
+			continue
+		}
+		proof, err := yamltext.Read(result.Text, nil)
+		if fault, ok := errors.AsType[*tree.Error](err); ok && fault.Limit {
+			return Result{}, errors.New("the result would be over a limit: " + fault.Cause)
+		}
+		if err == nil && (proof.JSON || !doc.JSON) && tree.Equal(proof.Root, root) {
 			return result, nil
 		}
 	}
 	return Result{}, errors.New("the result cannot be written as YAML that kubectl would read back")
-}
-
-func proves(text string, json bool, root *tree.Node) bool {
-	doc, err := yamltext.Read(text, nil)
-	return err == nil && (doc.JSON || !json) && tree.Equal(doc.Root, root)
 }
 
 type splicer struct {

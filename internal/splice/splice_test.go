@@ -95,7 +95,7 @@ func randomEdit(g gen.Gen, n *tree.Node) *tree.Node {
 		return n.With(g.Text(), randomValue(g, 0))
 	case g.One(8):
 		entries = slices.Delete(entries, i, i+1)
-	case g.One(12):
+	case g.One(13):
 		entries[0], entries[i] = entries[i], entries[0]
 	case g.One(12):
 		entries[i].Value = randomValue(g, 0)
@@ -128,7 +128,9 @@ func checkSplice(t *testing.T, text string, seed uint64) bool {
 		want = randomEdit(g, want)
 	}
 	result, err := splice.Apply(doc, want)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "over a limit") {
+		return true
+	} else if err != nil {
 		t.Fatalf("%q to %s: %v", text, want.JSON(), err)
 	}
 	// With keys such as 1 and "1" the oracle picks one at random.

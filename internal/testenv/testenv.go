@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -15,10 +14,17 @@ import (
 )
 
 // Root returns a path in the checkout.
-func Root(elements ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elements...)...)
-}
+func Root(elements ...string) string { return filepath.Join(append([]string{root()}, elements...)...) }
+
+var root = sync.OnceValue(func() string {
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "cmd", "krispr")); err == nil {
+			return dir
+		}
+	}
+	panic("the working directory is not in the checkout")
+})
 
 // Missing ends a test that lacks something.
 func Missing(t testing.TB, what string) {

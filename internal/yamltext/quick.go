@@ -186,7 +186,7 @@ func (q *quick) list() *tree.Node {
 func (q *quick) mapping(start int, key string) *tree.Node {
 	column := q.column
 	mark := q.open()
-	for keyAt, ok := start, true; q.err == nil; {
+	for keyAt := start; q.err == nil; {
 		colon := q.pos
 		var value *tree.Node
 		switch {
@@ -208,6 +208,7 @@ func (q *quick) mapping(start int, key string) *tree.Node {
 			break
 		}
 		keyAt = q.pos
+		var ok bool
 		if key, ok = q.key(); !ok || q.column > column {
 			q.giveUp()
 		}

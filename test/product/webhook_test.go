@@ -163,6 +163,14 @@ func TestAPodBeyondKrisprIsAdmittedWithAWarning(t *testing.T) {
 	}
 }
 
+func TestASlowExpressionEndsWithTheRequest(t *testing.T) {
+	loop := strings.Repeat("pod.metadata.annotations.a.split('').all(x, ", 4) + "true" + strings.Repeat(")", 4)
+	h := handler(load(t, configDir(t, sidecar("logs", "1", `match: {when: "`+loop+`"}`))))
+	r := review.Send(t, h, "/mutate?timeout=4ms", review.Body(webPod(t, annotated("a: "+strings.Repeat("x", 200)))))
+	testenv.Equal(t, "allowed", r.Allowed, true)
+	testenv.Contains(t, r.AuditAnnotations["error"], "deadline exceeded")
+}
+
 func TestSkipsAndPausesShowInTheAudit(t *testing.T) {
 	dir := configDir(t, sidecar("logs", "1"), sidecar("app", "1"), sidecar("proxy", "1"))
 	audit := func(manifest string) map[string]string {

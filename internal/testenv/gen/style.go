@@ -82,7 +82,7 @@ func (w writer) block(value any, column int) string {
 		case w.aliases && w.One(25):
 			out.WriteString("<<: {" + key + ": " + w.flow(object[key], "") + "}")
 			continue
-		case w.aliases && w.One(25):
+		case w.aliases && w.One(24):
 			out.WriteString(key + ": overridden")
 			line()
 		}
