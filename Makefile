@@ -33,7 +33,7 @@ lint: tools ## Run golangci-lint
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
-		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME); done
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x; done
 
 bench: tools ## Measure Krispr beside its peers, and print each goal
 	cd bench && go test -run '^$$' -bench . -benchtime 1x -timeout 60m

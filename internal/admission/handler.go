@@ -58,10 +58,14 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithDeadline(r.Context(), start.Add(timeAllowed(r)))
 	defer cancel()
 
+	body, release, err := h.intake.read(ctx, w, r)
+	defer release()
 	memory := scratches.Get().(*scratch)
 	defer memory.recycle()
-	req, release, err := h.intake.read(ctx, w, r, &memory.builder)
-	defer release()
+	var req *request
+	if err == nil {
+		req, err = decode(&memory.builder, body)
+	}
 	if refusal, ok := errors.AsType[*refusal](err); ok {
 		h.Log.LogAttrs(ctx, slog.LevelWarn, "refused a request", slog.Int("status", refusal.status), slog.String("cause", refusal.cause))
 		h.Metrics.request(endpoint, badRequest, time.Since(start))

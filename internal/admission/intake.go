@@ -11,8 +11,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/semaphore"
-
-	"github.com/krispr/krispr/internal/tree"
 )
 
 const (
@@ -49,8 +47,8 @@ var (
 	heads       = sync.Pool{New: func() any { return new([smallBody]byte) }}
 )
 
-// read returns the request, or a *refusal. release is due in either case.
-func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Request, builder *tree.Builder) (req *request, release func(), err error) {
+// read returns the body, or a *refusal. release is due in either case.
+func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (body string, release func(), err error) {
 	release = func() {}
 	hold := func(s *semaphore.Weighted, n int64) bool {
 		if s.Acquire(ctx, n) != nil {
@@ -62,10 +60,10 @@ func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 	}
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		return nil, release, &refusal{http.StatusMethodNotAllowed, "expected a POST with an AdmissionReview"}
+		return "", release, &refusal{http.StatusMethodNotAllowed, "expected a POST with an AdmissionReview"}
 	}
 	if r.ContentLength > maxBody {
-		return nil, release, errTooLarge
+		return "", release, errTooLarge
 	}
 	body, whole, err := readHead(r.Body)
 	if err == nil && whole && !hold(in.small, int64(len(body))) {
@@ -82,10 +80,9 @@ func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		}
 	}
 	if err != nil {
-		return nil, release, asRefusal(err)
+		return "", release, asRefusal(err)
 	}
-	req, err = decode(builder, body)
-	return req, release, err
+	return body, release, nil
 }
 
 // readHead reads as much as a small request holds, and reports whether that was all.

@@ -22,18 +22,14 @@ func (a *app) diff() *cobra.Command {
 		Example: `  krispr diff deploy/
   krispr diff --now git deploy/ | git apply`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			ctx, builder, _, err := a.builder(cmd.Context(), &flags)
-			if err != nil {
-				return err
-			}
-			sources, err := a.sources(paths)
+			ctx, job, err := a.prepare(cmd.Context(), &flags, paths)
 			if err != nil {
 				return err
 			}
 			var spool files.Spool
 			defer spool.Close()
 			d := differ{out: &spool, forPeople: terminal.Is(a.stdout), painter: terminal.PainterFor(a.stdout)}
-			if _, err := a.each(ctx, builder.Mutate, sources, d.add); err != nil {
+			if _, err := a.each(ctx, job.Mutate, job.sources, d.add); err != nil {
 				return err
 			}
 			if err := spool.Release(a.stdout); err != nil || !d.differs {

@@ -22,6 +22,21 @@ func (a *app) sources(paths []string) ([]manifest.Source, error) {
 	return files.Find(paths, a.stdin)
 }
 
+// job is a loaded config with the inputs to run it on.
+type job struct {
+	build.Builder
+	sources []manifest.Source
+}
+
+func (a *app) prepare(ctx context.Context, flags *buildFlags, paths []string) (context.Context, job, error) {
+	ctx, builder, _, err := a.builder(ctx, flags)
+	if err != nil {
+		return ctx, job{}, err
+	}
+	sources, err := a.sources(paths)
+	return ctx, job{builder, sources}, err
+}
+
 // tally counts workloads by what happened to them.
 type tally map[core.Reason]int
 

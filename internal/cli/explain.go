@@ -25,18 +25,14 @@ func (a *app) explain() *cobra.Command {
 	a.registerWarnings(cmd)
 	format := addChoice(cmd, "output", "o", "format", "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		ctx, builder, _, err := a.builder(cmd.Context(), &flags)
-		if err != nil {
-			return err
-		}
-		sources, err := a.sources(paths)
+		ctx, job, err := a.prepare(cmd.Context(), &flags, paths)
 		if err != nil {
 			return err
 		}
 		all := []explanation{}
-		t, err := a.each(ctx, builder.Mutate, sources, func(_ manifest.Piece, edited build.Edited) error {
+		t, err := a.each(ctx, job.Mutate, job.sources, func(_ manifest.Piece, edited build.Edited) error {
 			for _, report := range edited.Reports {
-				all = append(all, explain(builder.Pipeline, report))
+				all = append(all, explain(job.Pipeline, report))
 			}
 			return nil
 		})

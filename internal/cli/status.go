@@ -31,20 +31,15 @@ func (a *app) status() *cobra.Command {
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit 1 if any pod is stale or recalled")
 	format := addChoice(cmd, "output", "o", "format", "table", "json", "restart")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		ctx, builder, _, err := a.builder(cmd.Context(), &flags)
+		ctx, job, err := a.prepare(cmd.Context(), &flags, paths)
 		if err != nil {
 			return err
 		}
-		sources, err := a.sources(paths)
-		if err != nil {
-			return err
-		}
-		builder.Options.Stamp = false
-		report, err := status.Survey{Pipeline: builder.Pipeline, Options: builder.Options, Excluded: excluded, Warn: func(warning string) {
+		report, err := status.Survey{Pipeline: job.Pipeline, Options: job.Options, Excluded: excluded, Warn: func(warning string) {
 			if a.warnings < maxPodWarnings {
 				a.warn(warning)
 			}
-		}}.Run(ctx, sources)
+		}}.Run(ctx, job.sources)
 		if err != nil {
 			return err
 		}
@@ -52,7 +47,7 @@ func (a *app) status() *cobra.Command {
 		case "json":
 			err = a.printJSON(json.MarshalIndent(report, "", "  "))
 		case "restart":
-			err = a.print(report.Restarts(len(sources) > 1))
+			err = a.print(report.Restarts(len(job.sources) > 1))
 		default:
 			err = a.print(report.Table(terminal.PainterFor(a.stdout)))
 		}

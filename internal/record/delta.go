@@ -43,9 +43,9 @@ type change struct {
 }
 
 // Diff returns what turned the pod before into after, or nil for nothing.
-func Diff(before, after *tree.Node) *Delta { return diff("", before, after) }
+func Diff(before, after *tree.Node) *Delta { return diff("", before, after, true) }
 
-func diff(name string, before, after *tree.Node) *Delta {
+func diff(name string, before, after *tree.Node, root bool) *Delta {
 	d := Delta{after: after}
 	if before.IsEmpty() {
 		d.empty = before
@@ -73,7 +73,7 @@ func diff(name string, before, after *tree.Node) *Delta {
 			}
 			d.changes = append(d.changes, c)
 		default:
-			if c, changed := compare(name, after.Kind, newKeys.key(pair.New), old, now); changed {
+			if c, changed := compare(name, after.Kind, newKeys.key(pair.New), old, now, root); changed {
 				c.index = pair.New
 				d.changes = append(d.changes, c)
 			}
@@ -90,10 +90,10 @@ func diff(name string, before, after *tree.Node) *Delta {
 }
 
 // compare describes an entry that is there afterwards.
-func compare(name string, parent tree.Kind, key string, old, now *tree.Node) (change, bool) {
-	atRoot := name == "" && now.Kind == tree.Map && old.Is(tree.Map)
-	if atRoot || (parent == tree.Map || old != nil) && canEnter(key, old, now) {
-		if inner := diff(key, old, now); inner != nil || !old.IsNull() {
+func compare(name string, parent tree.Kind, key string, old, now *tree.Node, atRoot bool) (change, bool) {
+	// A record never replaces a pod's metadata or spec as a whole.
+	if atRoot && now.Kind == tree.Map && old.Is(tree.Map) || (parent == tree.Map || old != nil) && canEnter(key, old, now) {
+		if inner := diff(key, old, now, false); inner != nil || !old.IsNull() {
 			return change{op: enter, key: key, inner: inner}, inner != nil
 		}
 	}

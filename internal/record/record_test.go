@@ -84,6 +84,7 @@ func FuzzRecord(f *testing.F) {
 	f.Add(before, after, stored)
 	f.Add(after, before, `{"v":1,"workload":"/","mutators":[{"name":"m","did":{"spec":{"containers":{"-a":[-1,7],"^":["c","c","a"]}}}}]}`)
 	f.Add(`{"spec":{"ports":[{"containerPort":53}],"args":["a","b"]}}`, `{"spec":{"ports":[{"containerPort":53,"protocol":"UDP"},7],"args":["b","a","b"]}}`, "")
+	f.Add(`{"spec":{"0":[]}}`, `{"spec":{"":[{}]}}`, "")
 	f.Fuzz(func(t *testing.T, beforeText, afterText, hostile string) {
 		pod := func(text string) *tree.Node {
 			n, _ := tree.ParseJSON(text)

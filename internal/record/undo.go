@@ -48,7 +48,7 @@ func (d *Delta) undo(name string, live *tree.Node, intact *bool) *tree.Node {
 		view.insert(c.index, c.key, c.old)
 	}
 	result := view.node()
-	if result != live && result.IsEmpty() && name != "" {
+	if result != live && result.IsEmpty() {
 		return d.empty
 	}
 	return result

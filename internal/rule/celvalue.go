@@ -58,16 +58,6 @@ func podFor(s *Subject) *tree.Node {
 	return pod.With("metadata", metadata)
 }
 
-// V1Pod returns the pod with its apiVersion, kind and metadata, and with the namespace if that is known.
-func (s *Subject) V1Pod() *tree.Node {
-	metadata := tree.NewMap(s.Pod.Get("metadata").All()...)
-	if s.Namespace != "" {
-		metadata = metadata.With("namespace", tree.NewString(s.Namespace))
-	}
-	return tree.NewMap(tree.Field("apiVersion", tree.NewString("v1")), tree.Field("kind", tree.NewString("Pod")),
-		tree.Field("metadata", metadata), tree.Field("spec", s.Pod.Get("spec")))
-}
-
 // sortedMap iterates in the order of its keys. A plain CEL map would make results random.
 type sortedMap struct {
 	traits.Mapper

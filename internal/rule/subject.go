@@ -48,6 +48,16 @@ func (s *Subject) Listed(key string) []string {
 	return strings.FieldsFunc(s.Annotation(key).Str(), func(r rune) bool { return r == ',' || r <= ' ' })
 }
 
+// V1Pod returns the pod with its apiVersion, kind and metadata, and with the namespace if that is known.
+func (s *Subject) V1Pod() *tree.Node {
+	metadata := tree.NewMap(s.Pod.Get("metadata").All()...)
+	if s.Namespace != "" {
+		metadata = metadata.With("namespace", tree.NewString(s.Namespace))
+	}
+	return tree.NewMap(tree.Field("apiVersion", tree.NewString("v1")), tree.Field("kind", tree.NewString("Pod")),
+		tree.Field("metadata", metadata), tree.Field("spec", s.Pod.Get("spec")))
+}
+
 // MissingError says that a run lacks an input. Krispr never guesses one, since
 // the guess would be pinned for the whole pause.
 type MissingError struct {

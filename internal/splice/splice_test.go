@@ -145,6 +145,10 @@ func FuzzSplice(f *testing.F) {
 		f.Add(c.before, uint64(i))
 		f.Add(c.after, uint64(i))
 	}
+	for seed := range uint64(20) {
+		g := gen.New(seed)
+		f.Add(g.Write(g.Template()), seed)
+	}
 	f.Fuzz(func(t *testing.T, text string, seed uint64) {
 		// Package manifest takes off byte order marks and separators.
 		if !strings.Contains(text, "\ufeff") && !strings.HasPrefix(text, "\xff") && !strings.HasPrefix(text, "\xfe") {

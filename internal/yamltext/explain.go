@@ -20,6 +20,10 @@ func explain(text string, fault *tree.Error) *tree.Error {
 			return tree.ErrorAt(offset, "this is a merge conflict; resolve it first")
 		case strings.HasPrefix(line, "%YAML"), strings.HasPrefix(line, "%TAG"):
 			return tree.ErrorAt(offset, "kubectl does not take YAML directives; remove this line")
+		case strings.HasPrefix(line, "```"):
+			return tree.ErrorAt(offset, "this is a Markdown code fence; remove this line")
+		case strings.Contains(line, ":\u00a0"), strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0"):
+			return tree.ErrorAt(offset, "this line has a no-break space (U+00A0) where YAML needs a plain one")
 		case isTemplate(line):
 			return tree.ErrorAt(offset, "this looks like a template that has not been rendered; "+
 				"render it first, for example with helm template ("+fault.Cause+")")

@@ -123,6 +123,8 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		{"a: 1\nb: &b [*b]\n", "contains itself", 2},
 		{"a: 1\nname: {{ .Name }}\n", "not been rendered", 2},
 		{"a: 1\n<<<<<<< HEAD\nb: 1\n=======\n", "merge conflict", 2},
+		{"```yaml\na: 1\n```\n", "code fence", 1},
+		{"a:\u00a01\nb: 2\n", "no-break space", 1},
 		{"%YAML 1.1\n", "directives", 1},
 		{"a: 1\nb: caf\xe9\n", "not UTF-8", 2},
 		{"a\x00:\x00", "NUL", 1},
