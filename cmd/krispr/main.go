@@ -13,7 +13,7 @@ func main() {
 	// Krispr holds little and allocates much, so the collector would run all the time.
 	// This block, whose pages are never touched, lets the heap grow a little between runs.
 	// Unlike a higher GOGC, it does not multiply the memory that a large document needs.
-	ballast := make([]byte, 16<<20)
+	ballast := make([]byte, 12<<20)
 	// Near the usual cap of a CI job, collecting more often is better than being killed.
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(768 << 20)

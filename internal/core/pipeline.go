@@ -72,6 +72,9 @@ type Run struct {
 	Completes bool
 	// Front is the last container so far that was put before the owner's init containers.
 	Front string
+	// Names is a step's own index of the pod NamesOf, left for the next one.
+	Names   map[string]bool
+	NamesOf *tree.Node
 }
 
 // Effect is a step's answer.

@@ -12,20 +12,14 @@ import (
 
 // clash names what the pod has that the parts cannot stand beside, or returns "".
 func (p *parts) clash(run *core.Run, pod *tree.Node) string {
-	for _, other := range podspec.Containers(pod) {
-		if nameOf(other) == p.name {
-			return fmt.Sprintf("the pod already has a container named %q", p.name)
-		}
-		for _, port := range p.ports {
-			if clash := port.clash(other); clash != "" {
-				return fmt.Sprintf("the container %q already has %s", nameOf(other), clash)
-			}
+	for _, volume := range p.volumes.All() {
+		if slices.Contains(run.Claims, nameOf(volume.Value)) {
+			return otherVolume(volume.Value)
 		}
 	}
-	for _, volume := range p.volumes.All() {
-		other := named(pod.Dig("spec", "volumes"), volume.Value)
-		if other != nil && !podspec.SameVolume(other, volume.Value) || slices.Contains(run.Claims, nameOf(volume.Value)) {
-			return fmt.Sprintf("the pod already has a volume named %q, with another source", nameOf(volume.Value))
+	if !p.areNew(run, pod) {
+		if clash := p.nameClash(pod); clash != "" {
+			return clash
 		}
 	}
 	if p.mounts == nil {
@@ -40,6 +34,29 @@ func (p *parts) clash(run *core.Run, pod *tree.Node) string {
 		}
 	}
 	return ""
+}
+
+func (p *parts) nameClash(pod *tree.Node) string {
+	for _, other := range podspec.Containers(pod) {
+		if nameOf(other) == p.name {
+			return fmt.Sprintf("the pod already has a container named %q", p.name)
+		}
+		for _, port := range p.ports {
+			if clash := port.clash(other); clash != "" {
+				return fmt.Sprintf("the container %q already has %s", nameOf(other), clash)
+			}
+		}
+	}
+	for _, volume := range p.volumes.All() {
+		if other := named(pod.Dig("spec", "volumes"), volume.Value); other != nil && !podspec.SameVolume(other, volume.Value) {
+			return otherVolume(volume.Value)
+		}
+	}
+	return ""
+}
+
+func otherVolume(volume *tree.Node) string {
+	return fmt.Sprintf("the pod already has a volume named %q, with another source", nameOf(volume))
 }
 
 // port is one of the container's ports.

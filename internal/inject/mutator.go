@@ -35,6 +35,7 @@ func (m *Mutator) Apply(_ context.Context, run *core.Run, pod *tree.Node) (core.
 	effect := core.Effect{Revision: v.revision, Canary: v != m.variants[0], Last: v.last}
 	if effect.Clash = p.clash(run, pod); effect.Clash == "" {
 		effect.Pod = p.addTo(run, pod, v)
+		p.note(run, pod, effect.Pod)
 	}
 	return effect, nil
 }

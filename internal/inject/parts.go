@@ -1,6 +1,7 @@
 package inject
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 type parts struct {
 	name  string
 	ports []port
+	names []string
 	// asSidecar is the container with restartPolicy: Always.
 	container, asSidecar *tree.Node
 	volumes, pullSecrets *tree.Node
@@ -28,7 +30,8 @@ func newParts(n *tree.Node) *parts {
 		ports = append(ports, newPort(item.Value))
 	}
 	return &parts{
-		name: nameOf(container), ports: ports, container: container,
+		names: namesIn(maps.All(map[string]*tree.Node{"": container}), n.Get("volumes")),
+		name:  nameOf(container), ports: ports, container: container,
 		asSidecar: tree.NewMap(slices.Insert(slices.Clone(container.All()), container.Index("image")+1, always)...),
 		volumes:   n.Get("volumes"), pullSecrets: n.Get("imagePullSecrets"),
 		env: n.Dig("appContainers", "env"), mounts: n.Dig("appContainers", "volumeMounts"),

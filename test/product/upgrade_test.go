@@ -1,6 +1,7 @@
 package product_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -82,6 +83,26 @@ func TestAClashSkipsTheWholeMutator(t *testing.T) {
 		testenv.Equal(t, clash, r.Stdout, web+more)
 		testenv.Contains(t, r.Stderr, "<stdin>:1: Deployment/web: logs is skipped", clash)
 	}
+}
+
+func TestClashesAreFoundAmongManyMutators(t *testing.T) {
+	var documents []string
+	add := func(name, container, more string) {
+		documents = append(documents, testenv.Doc("ContainerMutator", name, "{match: {os: any}, container: {image: a, "+container+"}, "+more+"}"))
+	}
+	for i := range 30 {
+		add(fmt.Sprint("m", i), fmt.Sprintf("ports: [{name: p%d, containerPort: %d, hostPort: %[2]d}]", i, 1000+i), "")
+	}
+	add("name", "name: m29", "")
+	add("owners", "name: app", "")
+	add("port-name", "ports: [{name: p28, containerPort: 1}]", "")
+	add("port", "ports: [{containerPort: 1003}]", "")
+	add("host-port", "ports: [{containerPort: 2, hostPort: 1027}]", "")
+	add("volume", "", "volumes: [{name: own}]")
+	add("fine", "ports: [{containerPort: 1}]", "")
+	r := try(t, web+"      volumes: [{name: own, hostPath: {path: /}}]\n", "mutate", "-m", configDir(t, documents...))
+	testenv.Equal(t, "clashes", strings.Count(r.Stderr, "is skipped"), 6)
+	testenv.Contains(t, oracle.Containers(oracle.Pod(t, r.Stdout)), "m28 m29 fine | app")
 }
 
 func TestTheOrderOfInitContainers(t *testing.T) {
