@@ -17,8 +17,9 @@ const (
 	// maxGrowth is how much longer than its input a program's answer may be. A stored pod is under 3 MiB.
 	maxGrowth = 4 << 20
 	maxStderr = 2 << 10
-	// grace is how long a program's children have to follow it out.
-	grace = 250 * time.Millisecond
+	// grace is how long a program's output may stay open after its exit. It is
+	// less than the time that the webhook keeps back for its answer.
+	grace = 400 * time.Millisecond
 )
 
 // Program is one command line.

@@ -18,7 +18,7 @@ func isolate(cmd *exec.Cmd) {
 // endStrays ends what is left of a program's group after its exit, and reports whether there was anything.
 func endStrays(leader *os.Process) bool {
 	group := -leader.Pid
-	for deadline := time.Now().Add(grace / 5); syscall.Kill(group, 0) == nil; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(grace / 4); syscall.Kill(group, 0) == nil; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			_ = syscall.Kill(group, syscall.SIGKILL) // it fails only if they are gone after all
 			go reap(group)

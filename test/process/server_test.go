@@ -104,10 +104,11 @@ func TestTheServerUnderAbuse(t *testing.T) {
 	certs := serve.Certificates(t)
 	w := serve.Start(t, limited(t, oneGiB, append(serve.Args(testenv.Dir(t, "logs.yaml", logs("1")), certs), "--log-level=debug")...))
 	trust, good := serve.TLS(t, certs), review.Body(cluster.Pod("web"))
-	post := func(body string) int {
-		status, _, _ := w.Post(serve.Client(trust, false), "/mutate?timeout=3s", body)
+	postWithin := func(timeout, body string) int {
+		status, _, _ := w.Post(serve.Client(trust, false), "/mutate?timeout="+timeout, body)
 		return status
 	}
+	post := func(body string) int { return postWithin("30s", body) }
 	padded := func(field string) string { return strings.Replace(good, `"spec":{`, `"spec":{"x":`+field+",", 1) }
 
 	// Slow clients stop in the handshake, in the header, and in a small and a large body.
@@ -137,7 +138,7 @@ func TestTheServerUnderAbuse(t *testing.T) {
 	for i := range 100 {
 		large.Go(func() {
 			// A client that is turned away while it still writes may see only the closed connection.
-			switch status := post(bodies[i%2]); status {
+			switch status := postWithin("3s", bodies[i%2]); status {
 			case http.StatusOK:
 				served.Add(1)
 			case http.StatusServiceUnavailable, http.StatusRequestTimeout, 0:
@@ -151,9 +152,10 @@ func TestTheServerUnderAbuse(t *testing.T) {
 	}
 	large.Wait()
 	slow.Wait()
-	if t.Logf("%d of 100 large requests served, in %.0f MB", served.Load(), w.PeakMB(t)); served.Load() == 0 {
-		t.Error("none was served")
+	for _, body := range bodies {
+		testenv.Equal(t, "a large request afterwards", post(body), http.StatusOK)
 	}
+	t.Logf("%d of 100 large requests served, in %.0f MB", served.Load(), w.PeakMB(t))
 
 	huge, err := http.NewRequest(http.MethodPost, "https://"+w.Address+"/mutate", endless(" "))
 	testenv.Check(t, err)
