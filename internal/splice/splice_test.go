@@ -145,6 +145,7 @@ func FuzzSplice(f *testing.F) {
 		f.Add(c.before, uint64(i))
 		f.Add(c.after, uint64(i))
 	}
+	f.Add("? "+strings.Repeat("_", 1100), uint64(277))
 	for seed := range uint64(20) {
 		g := gen.New(seed)
 		f.Add(g.Write(g.Template()), seed)

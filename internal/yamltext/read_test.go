@@ -146,14 +146,13 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 }
 
 func FuzzWrite(f *testing.F) {
+	f.Add(strings.Repeat("long", 300))
 	g := gen.New(1)
 	for range 200 {
 		f.Add(g.Text())
 	}
 	f.Fuzz(func(t *testing.T, s string) {
-		if s = strings.ToValidUTF8(s, "?"); len(s) > 150 {
-			return // a key of over 1024 characters, escapes included, has no simple form
-		}
+		s = strings.ToValidUTF8(s, "?")
 		want := tree.NewMap(tree.Field(s, tree.NewList(tree.NewString(s), tree.NewMap(tree.Field(s, tree.NewString(s))))))
 		for _, text := range [][]byte{DefaultLayout().AppendBlock(nil, want, 0), AppendInline(nil, want, false)} {
 			if got, err := meaning(string(text) + "\n"); err != nil || !tree.Equal(got, want) {

@@ -1,6 +1,7 @@
 package yamltext
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/krispr/krispr/internal/tree"
@@ -45,7 +46,11 @@ func (l Layout) AppendBlock(buf []byte, n *tree.Node, column int) []byte {
 // AppendEntry writes one entry of a collection of that kind, as AppendBlock does.
 func (l Layout) AppendEntry(buf []byte, kind tree.Kind, entry tree.Entry, column int) []byte {
 	if kind == tree.Map {
-		buf = append(appendString(buf, entry.Key, false), ':')
+		var long bool
+		if buf, long = appendKey(buf, entry.Key, false); long {
+			buf = l.AppendBreak(buf, column)
+		}
+		buf = append(buf, ':')
 	} else {
 		buf = append(buf, '-')
 	}
@@ -124,9 +129,19 @@ func AppendInline(buf []byte, n *tree.Node, inFlow bool) []byte {
 // AppendFlowEntry writes one entry of a collection in brackets.
 func AppendFlowEntry(buf []byte, kind tree.Kind, entry tree.Entry) []byte {
 	if kind == tree.Map {
-		buf = append(appendString(buf, entry.Key, true), ": "...)
+		buf, _ = appendKey(buf, entry.Key, true)
+		buf = append(buf, ": "...)
 	}
 	return AppendInline(buf, entry.Value, true)
+}
+
+// appendKey writes a key, after "? " if it is too long for YAML to take it without.
+func appendKey(buf []byte, key string, inFlow bool) (_ []byte, long bool) {
+	start := len(buf)
+	if buf = appendString(buf, key, inFlow); len(buf)-start <= maxKey {
+		return buf, false
+	}
+	return slices.Insert(buf, start, '?', ' '), true
 }
 
 func appendString(buf []byte, s string, inFlow bool) []byte {
