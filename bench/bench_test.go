@@ -37,8 +37,8 @@ func report(what string, value float64, unit, goal string, met bool) {
 	fmt.Printf("%-66s %8.2f %-3s goal %s: %s\n", what, value, unit, goal, verdict)
 }
 
-func atLeast(what string, value float64, unit string, goal float64) {
-	report(what, value, unit, fmt.Sprint("at least ", goal), value >= goal)
+func atLeast(what string, ratio, goal float64) {
+	report(what, ratio, "x", fmt.Sprint("at least ", goal), ratio >= goal)
 }
 
 func atMost(what string, value float64, unit string, goal float64) {

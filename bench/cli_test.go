@@ -37,8 +37,8 @@ func BenchmarkFleet(b *testing.B) {
 	kustomize := &contender{name: "kustomize build", args: []string{testenv.Tool(b, "kustomize"), "build", project}, mark: shipper, marks: pods}
 	race(b, 1, kustomize)
 
-	atLeast("the fleet: times as fast as yq", peer.ms/one.ms, "x", 2)
-	atLeast("the fleet: times as fast as kustomize", kustomize.ms/one.ms, "x", 30)
+	atLeast("the fleet: times as fast as yq", peer.ms/one.ms, 2)
+	atLeast("the fleet: times as fast as kustomize", kustomize.ms/one.ms, 30)
 	atMost("the fleet: memory", one.mb, "MB", 100)
 	atMost("ten fleets: time of one", ten.ms/one.ms, "x", 12)
 	atMost("ten fleets: memory of one", ten.mb/one.mb, "x", 2)
@@ -51,7 +51,7 @@ func BenchmarkCRDs(b *testing.B) {
 	path, pods := file(b, few+crds(b)), strings.Count(few, "kind: Deployment")
 	ours, peer := mutating(b, fmt.Sprint("krispr mutate, CRDs around ", pods, " Deployments"), path, pods), yq(b, path, pods)
 	race(b, 21, ours, peer)
-	atLeast("CRD-heavy: times as fast as yq", peer.ms/ours.ms, "x", 10)
+	atLeast("CRD-heavy: times as fast as yq", peer.ms/ours.ms, 10)
 }
 
 func BenchmarkOneFile(b *testing.B) {
@@ -59,7 +59,7 @@ func BenchmarkOneFile(b *testing.B) {
 	ours, peer := mutating(b, "krispr mutate, 12 Deployments", path, 12), yq(b, path, 12)
 	idle := &contender{name: "krispr version", args: krispr(b, "version"), mark: "krispr", marks: 1}
 	race(b, 51, ours, peer, idle)
-	atLeast("one small file: times as fast as yq", peer.ms/ours.ms, "x", 1)
+	atLeast("one small file: times as fast as yq", peer.ms/ours.ms, 1)
 	info, err := os.Stat(release)
 	testenv.Check(b, err)
 	atMost("the stripped binary", float64(info.Size())/1e6, "MB", 25)

@@ -72,7 +72,7 @@ func BenchmarkHandler(b *testing.B) {
 			}
 		}
 		fmt.Printf("  %s: Krispr %.1f µs, controller-runtime %.1f µs\n", c.name, median(times[0]), median(times[1]))
-		atLeast("the handler, "+c.name+": times as fast as controller-runtime", median(times[1])/median(times[0]), "x", c.goal)
+		atLeast("the handler, "+c.name+": times as fast as controller-runtime", median(times[1])/median(times[0]), c.goal)
 	}
 }
 
