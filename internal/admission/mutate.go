@@ -3,7 +3,6 @@ package admission
 import (
 	"context"
 	"errors"
-	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
@@ -36,7 +35,7 @@ func (h *Handler) mutate(ctx context.Context, req *request) answer {
 	}
 	switch result.Reason {
 	case core.Paused:
-		a.audit("paused", "until "+result.PausedUntil.Format(time.RFC3339))
+		a.audit("paused", result.Detail)
 	case core.ExcludedNamespace:
 		a.audit("skipped", string(result.Reason))
 	}

@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/krispr/krispr/internal/podspec"
 	"github.com/krispr/krispr/internal/tree"
 )
 
@@ -31,8 +32,7 @@ type request struct {
 
 // isPod reports whether the request is for a pod itself, in a namespace.
 func (r *request) isPod() bool {
-	return r.group == "" && r.kind == "Pod" && r.subResource == "" && r.namespace != "" &&
-		r.object.Dig("metadata", "annotations", "kubernetes.io/config.mirror") == nil
+	return r.group == "" && r.kind == "Pod" && r.subResource == "" && r.namespace != "" && !podspec.IsMirror(r.object)
 }
 
 // pod returns the object, or why it cannot be handled.

@@ -47,17 +47,11 @@ func unmark(_ context.Context, piece manifest.Piece) (build.Edited, error) {
 
 func documents(name string, data []byte) ([]*tree.Node, error) {
 	var roots []*tree.Node
-	for piece, err := range manifest.Split(manifest.Bytes(name, data)) {
+	for doc, err := range manifest.Documents(manifest.Bytes(name, data)) {
 		if err != nil {
 			return nil, err
 		}
-		doc, err := piece.Parse(nil)
-		if err != nil {
-			return nil, err
-		}
-		if doc.Root != nil {
-			roots = append(roots, doc.Root)
-		}
+		roots = append(roots, doc.Root)
 	}
 	return roots, nil
 }

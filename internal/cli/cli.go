@@ -40,8 +40,6 @@ func Main(args []string, stdin *os.File, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, progress: &terminal.Progress{}}
 	root := a.root()
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	err := root.ExecuteContext(context.Background())
 	a.interrupts.settle()
 	switch {
@@ -72,6 +70,7 @@ Exit status: 0 fine, 1 the command's own verdict, 2 could not run.`,
 	})
 	root.AddCommand(a.mutate(), a.revert(), a.diff(), a.explain(), a.check(), a.test(), a.status(), a.fn(), a.webhook(), a.install(), a.version())
 	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(krispr completion bash)"

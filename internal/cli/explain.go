@@ -43,8 +43,9 @@ func (a *app) explain() *cobra.Command {
 			return a.printJSON(json.MarshalIndent(map[string][]explanation{"workloads": all}, "", "  "))
 		}
 		var text strings.Builder
+		painter := terminal.PainterFor(a.stdout)
 		for _, e := range all {
-			e.write(&text, terminal.PainterFor(a.stdout))
+			e.write(&text, painter)
 		}
 		defer a.summarize(t.String())
 		return a.print(text.String())

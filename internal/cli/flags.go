@@ -74,13 +74,9 @@ func (a *app) builder(ctx context.Context, f *buildFlags, inline ...config.Inlin
 		options.Force, options.Stamp = f.force, f.now != "none"
 		options.Now, err = parseNow(ctx, f.now)
 	}
-	var directories []config.Directory
-	if err == nil {
-		directories, err = config.Read(f.mutators)
-	}
 	var loaded *config.Config
 	if err == nil {
-		loaded, err = config.Compile(directories, inline...)
+		loaded, err = config.Load(f.mutators, inline...)
 	}
 	if err != nil {
 		return ctx, build.Builder{}, nil, err

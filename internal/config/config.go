@@ -44,13 +44,13 @@ type Inline struct {
 	Node  *tree.Node
 }
 
-// Load reads and compiles directories.
-func Load(paths []string) (*Config, error) {
+// Load is Read and then Compile.
+func Load(paths []string, inline ...Inline) (*Config, error) {
 	directories, err := Read(paths)
 	if err != nil {
 		return nil, err
 	}
-	return Compile(directories)
+	return Compile(directories, inline...)
 }
 
 // Compile builds a config from files, and then from inline documents.
@@ -121,23 +121,18 @@ func (d *document) errors() []error {
 }
 
 func (l *loader) readFile(dir string, file File) {
-	for piece, err := range manifest.Split(manifest.Bytes(filepath.Join(dir, file.Name), file.Data)) {
+	for parsed, err := range manifest.Documents(manifest.Bytes(filepath.Join(dir, file.Name), file.Data)) {
 		if err != nil {
 			l.documents = append(l.documents, &document{err: err})
-			return
+			continue
 		}
-		parsed, err := piece.Parse(nil)
-		if err != nil {
-			l.documents = append(l.documents, &document{err: err})
-		} else if parsed.Root != nil {
-			doc := &document{piece: piece, dir: dir, root: parsed.Root}
-			for at, hidden := range parsed.Hidden {
-				if at != tree.Inherited && hidden.At != tree.Inherited {
-					doc.faults = append(doc.faults, shape.Fault{Offset: int(at), Cause: fmt.Sprintf("the field %q is given twice", hidden.Key)})
-				}
+		doc := &document{piece: parsed.Piece, dir: dir, root: parsed.Root}
+		for at, hidden := range parsed.Hidden {
+			if at != tree.Inherited && hidden.At != tree.Inherited {
+				doc.faults = append(doc.faults, shape.Fault{Offset: int(at), Cause: fmt.Sprintf("the field %q is given twice", hidden.Key)})
 			}
-			l.add(doc)
 		}
+		l.add(doc)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/krispr/krispr/internal/manifest"
 	"github.com/krispr/krispr/internal/podspec"
 	"github.com/krispr/krispr/internal/record"
+	"github.com/krispr/krispr/internal/rule"
 	"github.com/krispr/krispr/internal/tree"
 )
 
@@ -26,25 +27,30 @@ type Foreign struct {
 
 // Apply implements Step.
 func (f Foreign) Apply(ctx context.Context, run *Run, pod *tree.Node) (Effect, error) {
-	view := *run.Subject
+	result, err := f.mutate(ctx, *run.Subject, pod)
+	if err != nil && f.Label != "" {
+		err = fmt.Errorf("%s: %w", f.Label, err)
+	}
+	return Effect{Pod: result, Revision: f.Revision}, err
+}
+
+func (f Foreign) mutate(ctx context.Context, view rule.Subject, pod *tree.Node) (*tree.Node, error) {
 	view.Pod = pod
 	given := view.V1Pod()
 	output, err := f.call(ctx, given.JSON())
-	if err == nil {
-		var answer *tree.Node
-		if answer, err = readAnswer(output, given); err == nil {
-			// Taking only the difference keeps the pod's own order, and drops the nulls that typed code adds.
-			result := record.Diff(given, answer).Replay(pod, record.Earlier{})
-			if err = podspec.Introduced(pod, result, true); err == nil {
-				return Effect{Pod: result, Revision: f.Revision}, nil
-			}
-			err = Refused(err)
-		}
+	if err != nil {
+		return nil, err
 	}
-	if f.Label != "" {
-		err = fmt.Errorf("%s: %w", f.Label, err)
+	answer, err := readAnswer(output, given)
+	if err != nil {
+		return nil, err
 	}
-	return Effect{}, err
+	// Taking only the difference keeps the pod's own order, and drops the nulls that typed code adds.
+	result := record.Diff(given, answer).Replay(pod, record.Earlier{})
+	if err := podspec.Introduced(pod, result, true); err != nil {
+		return nil, Refused(err)
+	}
+	return result, nil
 }
 
 // call survives a function that panics or that ignores its context.
@@ -78,19 +84,14 @@ func (f Foreign) call(ctx context.Context, input []byte) ([]byte, error) {
 // readAnswer returns given with the metadata and the spec of the answer.
 func readAnswer(output []byte, given *tree.Node) (*tree.Node, error) {
 	var answer *tree.Node
-	for piece, err := range manifest.Split(manifest.Bytes("output", output)) {
+	for doc, err := range manifest.Documents(manifest.Bytes("output", output)) {
 		if err != nil {
 			return nil, fmt.Errorf("its answer is not JSON or YAML\n%w", err)
 		}
-		doc, err := piece.Parse(nil)
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("its answer is not JSON or YAML\n%w", err)
-		case doc.Root != nil && answer != nil:
+		if answer != nil {
 			return nil, errors.New("its answer is more than one document")
-		case doc.Root != nil:
-			answer = doc.Root
 		}
+		answer = doc.Root
 	}
 	if kind := answer.Get("kind").Str(); kind != "Pod" && kind != "" || answer.Dig("spec", "containers").IsEmpty() {
 		return nil, errors.New("its answer is not a Pod with containers")

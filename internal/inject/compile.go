@@ -15,7 +15,7 @@ import (
 func Compile(name string, spec *tree.Node, faults *shape.Faults) (core.Mutator, *Mutator) {
 	// The variants compile the expressions. Here they need only pass for any type.
 	checker := shape.Checker{Expression: func(n *tree.Node, path string, _ reflect.Type) *tree.Node {
-		if hasExpression(n) && takesExpressions(path) {
+		if rule.HasExpression(n) && takesExpressions(path) {
 			return n
 		}
 		return nil

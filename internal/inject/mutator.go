@@ -73,7 +73,7 @@ type Summary struct {
 func (m *Mutator) Summaries() []Summary {
 	var summaries []Summary
 	for _, v := range m.variants {
-		n := v.withDefaults(v.tree)
+		n := v.sample
 		s := Summary{Revision: v.revision, Container: n.Get("container"), Volumes: n.Get("volumes")}
 		for _, owner := range []string{"container", "appContainers"} {
 			for _, mount := range n.Dig(owner, "volumeMounts").All() {

@@ -30,11 +30,11 @@ type variant struct {
 	// tree has the shape of api.Injection, and template holds its expressions.
 	tree     *tree.Node
 	template *rule.Template
+	// sample is tree with the expressions filled in that need only the parameters' defaults.
+	sample *tree.Node
 	// static is the result for every pod, if there are no expressions.
 	static *parts
 }
-
-func hasExpression(n *tree.Node) bool { return strings.Contains(n.Text, "${{") }
 
 func takesExpressions(path string) bool {
 	path = strings.TrimPrefix(strings.TrimPrefix(path, "spec."), "canary.")
@@ -62,7 +62,7 @@ func compileVariant(name string, spec *tree.Node, path string, faults *shape.Fau
 	// Compile has reported the faults of shape. This pass puts the fields in order, and takes in the expressions.
 	known := len(*faults)
 	checker := shape.Checker{Expression: func(n *tree.Node, path string, target reflect.Type) *tree.Node {
-		if !hasExpression(n) || !takesExpressions(path) {
+		if !rule.HasExpression(n) || !takesExpressions(path) {
 			return nil
 		}
 		compiled, err := v.template.Compile(n, target)
@@ -83,11 +83,12 @@ func compileVariant(name string, spec *tree.Node, path string, faults *shape.Fau
 	if len(*faults) > known {
 		v.template = rule.NewTemplate(v.params) // it is incomplete, and nothing may be rendered
 	}
-	sample := v.withDefaults(v.tree)
+	v.sample = v.withDefaults(v.tree)
 	if !v.template.IsStatic() {
-		*faults = append(*faults, checkTypes(sample, path).Faults...)
+		_, typeFaults := checkTypes(v.sample, path)
+		*faults = append(*faults, typeFaults...)
 	}
-	*faults = append(*faults, v.check(sample, path)...)
+	*faults = append(*faults, v.check(v.sample, path)...)
 	v.revision = v.digest()
 	if v.template.IsStatic() {
 		v.static = newParts(v.tree)
@@ -107,7 +108,7 @@ func withoutEmpty(n *tree.Node) *tree.Node {
 // digest returns the revision. Records and recalls store it, so for one spec it must never change.
 func (v *variant) digest() string {
 	defaults := v.params.Defaults().Rewrite(func(e tree.Entry) *tree.Node {
-		if v.template.Reads("params", e.Key) {
+		if v.template.ReadsParam(e.Key) {
 			return e.Value
 		}
 		return nil
@@ -138,13 +139,8 @@ func (v *variant) withDefaults(n *tree.Node) *tree.Node {
 	return &filled
 }
 
-// checked is a tree in order, and its faults of shape.
-type checked struct {
-	Tree   *tree.Node
-	Faults shape.Faults
-}
-
-func checkTypes(n *tree.Node, path string) checked {
+// checkTypes returns the parts in order, and their faults of shape.
+func checkTypes(n *tree.Node, path string) (*tree.Node, shape.Faults) {
 	checker := shape.Checker{Expression: func(n *tree.Node, _ string, _ reflect.Type) *tree.Node {
 		if podspec.Pending(n) {
 			return n
@@ -152,7 +148,7 @@ func checkTypes(n *tree.Node, path string) checked {
 		return nil
 	}}
 	n = checker.Check(n, reflect.TypeFor[api.Injection](), path)
-	return checked{n, checker.Faults}
+	return n, checker.Faults
 }
 
 // check returns what the API server would refuse in the parts.
@@ -184,9 +180,9 @@ func (v *variant) partsFor(name string, s *rule.Subject) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := checkTypes(n, "spec")
-	if faults := slices.Concat(result.Faults, v.check(result.Tree, "spec")); len(faults) > 0 {
+	n, faults := checkTypes(n, "spec")
+	if faults = append(faults, v.check(n, "spec")...); len(faults) > 0 {
 		return nil, core.Refused(faults[0])
 	}
-	return newParts(result.Tree), nil
+	return newParts(n), nil
 }

@@ -26,29 +26,20 @@ type List struct {
 	doc   *yamltext.Document
 }
 
-// ErrEmpty and ErrNotList tell input that is meant for something else.
-var (
-	ErrEmpty   = errors.New("expected a ResourceList, but the input is empty")
-	ErrNotList = errors.New("expected one ResourceList; for plain manifests use krispr mutate")
-)
+// ErrEmpty says that there was no input at all.
+var ErrEmpty = errors.New("expected a ResourceList, but the input is empty")
 
 // Read reads a ResourceList.
 func Read(source manifest.Source) (*List, error) {
 	var list *List
-	for piece, err := range manifest.Split(source) {
+	for doc, err := range manifest.Documents(source) {
 		if err != nil {
 			return nil, err
 		}
-		doc, err := piece.Parse(nil)
-		switch {
-		case err != nil:
-			return nil, err
-		case doc.Root == nil:
-		case list != nil || doc.Root.Get("kind").Str() != listKind:
-			return nil, piece.ErrorAt(int(doc.Root.Start), ErrNotList)
-		default:
-			list = &List{piece: piece, doc: doc}
+		if list != nil || doc.Root.Get("kind").Str() != listKind {
+			return nil, doc.Piece.ErrorAt(int(doc.Root.Start), errors.New("expected one ResourceList; for plain manifests use krispr mutate"))
 		}
+		list = &List{piece: doc.Piece, doc: doc.Document}
 	}
 	if list == nil {
 		return nil, fmt.Errorf("%s: %w", source.Name, ErrEmpty)

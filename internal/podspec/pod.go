@@ -43,6 +43,11 @@ func Container(pod *tree.Node, name string) (string, *tree.Node) {
 	return "", nil
 }
 
+// IsMirror reports whether a pod only stands for one that a kubelet runs from its own files.
+func IsMirror(pod *tree.Node) bool {
+	return pod.Dig("metadata", "annotations", corev1.MirrorPodAnnotationKey) != nil
+}
+
 // Faults collects what the API server would refuse.
 type Faults shape.Faults
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/krispr/krispr/internal/patch"
+	"github.com/krispr/krispr/internal/podspec"
 	"github.com/krispr/krispr/internal/tree"
 )
 
@@ -55,7 +56,7 @@ func (d *Delta) replay(name string, target *tree.Node, earlier Earlier) *tree.No
 			value := d.after.Entries[c.index].Value
 			if live != nil && !earlier.Distrusted && was.sum == c.sum && !c.takenOver(name, d.after.Kind, live) {
 				value = live
-			} else if live != nil && strings.HasSuffix(name, "ontainers") {
+			} else if live != nil && slices.Contains(podspec.ContainerLists, name) {
 				value = withTokenOf(live, value)
 			}
 			if keys == nil || result.get(c.key) != nil {

@@ -34,11 +34,11 @@ type interpolation struct {
 // NewTemplate returns a template whose expressions may read params.
 func NewTemplate(params Params) *Template { return &Template{params: params} }
 
-// Compile takes in a string of the tree, as shape.Checker.Expression does.
+// HasExpression reports whether a string holds ${{, escaped or not.
+func HasExpression(n *tree.Node) bool { return strings.Contains(n.Text, openExpr) }
+
+// Compile takes in such a string of the tree, as shape.Checker.Expression does.
 func (t *Template) Compile(n *tree.Node, target reflect.Type) (*tree.Node, error) {
-	if !strings.Contains(n.Text, openExpr) {
-		return nil, nil
-	}
 	marked := &tree.Node{Kind: tree.String, Style: tree.Expression, Text: n.Text, Start: n.Start}
 	in, err := t.parse(n.Text)
 	takesText := target.Kind() == reflect.String || target.Name() == "Quantity" || target.Name() == "IntOrString"
@@ -109,11 +109,11 @@ func expressionEnd(text string) int {
 // IsStatic reports whether there are no expressions.
 func (t *Template) IsStatic() bool { return len(t.strings) == 0 }
 
-// Reads reports whether any expression reads that key of a variable, or with key "" anything of it.
-func (t *Template) Reads(variable, key string) bool {
+// ReadsParam reports whether any expression may read that parameter.
+func (t *Template) ReadsParam(name string) bool {
 	for _, in := range t.strings {
 		for _, e := range in.exprs {
-			if keys := e.reads[variable]; len(keys) > 0 && (key == "" || slices.Contains(keys, key) || slices.Contains(keys, "")) {
+			if keys := e.reads["params"]; slices.Contains(keys, name) || slices.Contains(keys, "") {
 				return true
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/krispr/krispr/internal/core"
 	"github.com/krispr/krispr/internal/manifest"
+	"github.com/krispr/krispr/internal/podspec"
 	"github.com/krispr/krispr/internal/rule"
 	"github.com/krispr/krispr/internal/tree"
 	"github.com/krispr/krispr/internal/workload"
@@ -125,7 +126,7 @@ func (s Survey) counts(pod *tree.Node) bool {
 	metadata, phase := pod.Get("metadata"), pod.Dig("status", "phase").Str()
 	namespace := metadata.Get("namespace").Str()
 	return phase != "Succeeded" && phase != "Failed" && metadata.Get("deletionTimestamp").IsNull() &&
-		metadata.Dig("annotations", "kubernetes.io/config.mirror") == nil && !s.Excluded.Match(namespace) && !s.Pipeline.Excludes(namespace)
+		!podspec.IsMirror(pod) && !s.Excluded.Match(namespace) && !s.Pipeline.Excludes(namespace)
 }
 
 func (s Survey) judge(ctx context.Context, pod *tree.Node) (finding, error) {

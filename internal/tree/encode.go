@@ -8,9 +8,6 @@ import (
 // JSON returns n as compact JSON.
 func (n *Node) JSON() []byte { return n.AppendJSON(nil) }
 
-// MarshalJSON lets encoding/json write a tree.
-func (n *Node) MarshalJSON() ([]byte, error) { return n.JSON(), nil }
-
 // AppendJSON appends n as compact JSON.
 func (n *Node) AppendJSON(buf []byte) []byte {
 	if !n.IsCollection() {
